@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.16)
+project(visuomotor)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+
+set(messages msg/Decision.msg msg/Episode.msg msg/Reward.msg msg/Status.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES geometry_msgs std_msgs)
+
+set(features ros)
+set(programs visuomotor learner simulator referee watchdog console)
+
+option(VISUOMOTOR_GAZEBO "Build gazebo_world where Gazebo Harmonic is installed" ON)
+find_package(PkgConfig REQUIRED)
+execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --exists gz-transport13 RESULT_VARIABLE gazebo_missing)
+if(VISUOMOTOR_GAZEBO AND NOT gazebo_missing)
+  list(APPEND features gazebo)
+  list(APPEND programs gazebo_world)
+else()
+  message(STATUS "Building without Gazebo Harmonic, so there will be no gazebo_world")
+endif()
+
+include(cmake/cargo.cmake)
+
+list(TRANSFORM programs PREPEND "${cargo_target_dir}/release/")
+install(PROGRAMS ${programs} DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS "${cargo_target_dir}/release/visuomotor" DESTINATION bin)
+install(DIRECTORY config launch worlds DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,20 @@
+# What the learner is doing now.
+std_msgs/Header header
+
+# One word, such as `waiting`, `resetting` or `driving`.
+string state
+
+# The episode in progress, or the next one.
+uint64 episode
+uint64 steps
+float64 total_reward
+
+# As in Decision, for the latest frame acted on.
+float64 familiarity
+
+# How many interactions the run folder holds.
+uint64 interactions
+
+# The velocity of each action, for programs that drive by hand.
+string[] action_names
+geometry_msgs/Twist[] action_commands

@@ -1,0 +1,70 @@
+//! The database of interactions that a learner works from.
+
+use std::sync::Arc;
+
+use super::ActionId;
+use crate::vision::Features;
+
+/// A percept's place in its [`Experience`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FrameId(pub usize);
+
+/// The papers' quadruple ⟨s, a, r, s′⟩.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interaction {
+    pub frame: FrameId,
+    pub action: ActionId,
+    pub reward: f64,
+    /// `None` when the step terminated its episode, so that the next value is zero.
+    pub next: Option<FrameId>,
+    /// A person chose the action.
+    pub demonstrated: bool,
+}
+
+/// Frames and interactions only ever get appended, and a clone shares the descriptors, so a
+/// snapshot is cheap and a learner can tell what is new from the counts alone.
+#[derive(Clone, Debug)]
+pub struct Experience {
+    action_count: usize,
+    descriptor_width: usize,
+    frames: Vec<Arc<Features>>,
+    interactions: Vec<Interaction>,
+}
+
+impl Experience {
+    pub fn new(action_count: usize, descriptor_width: usize) -> Self {
+        Self { action_count, descriptor_width, frames: Vec::new(), interactions: Vec::new() }
+    }
+
+    pub fn add_frame(&mut self, features: Arc<Features>) -> FrameId {
+        assert_eq!(features.width(), self.descriptor_width, "one experience holds one kind of feature");
+        self.frames.push(features);
+        FrameId(self.frames.len() - 1)
+    }
+
+    pub fn add(&mut self, interaction: Interaction) {
+        let last_frame = interaction.next.map_or(interaction.frame, |next| next.max(interaction.frame));
+        assert!(last_frame.0 < self.frames.len() && interaction.action.0 < self.action_count);
+        self.interactions.push(interaction);
+    }
+
+    pub fn action_count(&self) -> usize {
+        self.action_count
+    }
+
+    pub fn descriptor_width(&self) -> usize {
+        self.descriptor_width
+    }
+
+    pub fn frame(&self, id: FrameId) -> &Features {
+        &self.frames[id.0]
+    }
+
+    pub fn frames(&self) -> &[Arc<Features>] {
+        &self.frames
+    }
+
+    pub fn interactions(&self) -> &[Interaction] {
+        &self.interactions
+    }
+}

@@ -1,0 +1,9 @@
+//! Teach a robot a visual task from its camera and a reward, on its own CPU.
+//!
+//! docs/architecture.md explains how the modules fit together.
+
+pub mod experience;
+pub mod learn;
+pub mod parameters;
+pub mod tasks;
+pub mod vision;

@@ -1,0 +1,55 @@
+//! SIFT keypoints and descriptors, from OpenCV.
+
+use opencv::core::{KeyPoint, Mat, Ptr, Vector, no_array};
+use opencv::features2d::SIFT;
+use opencv::prelude::*;
+
+use super::picture::to_grey;
+use super::{Features, Keypoint, Picture, VisionError};
+
+pub const WIDTH: usize = 128;
+
+const OCTAVE_LAYERS: i32 = 3;
+const CONTRAST_THRESHOLD: f64 = 0.04;
+const EDGE_THRESHOLD: f64 = 10.0;
+const SIGMA: f64 = 1.6;
+
+/// `SIFT::create` gained a sixth argument in OpenCV 4.8. This calls whichever form was bound.
+trait Constructor<const ARGUMENTS: usize> {
+    fn keeping(self, count: i32) -> opencv::Result<Ptr<SIFT>>;
+}
+
+impl<F: Fn(i32, i32, f64, f64, f64) -> opencv::Result<Ptr<SIFT>>> Constructor<5> for F {
+    fn keeping(self, count: i32) -> opencv::Result<Ptr<SIFT>> {
+        self(count, OCTAVE_LAYERS, CONTRAST_THRESHOLD, EDGE_THRESHOLD, SIGMA)
+    }
+}
+
+impl<F: Fn(i32, i32, f64, f64, f64, bool) -> opencv::Result<Ptr<SIFT>>> Constructor<6> for F {
+    fn keeping(self, count: i32) -> opencv::Result<Ptr<SIFT>> {
+        self(count, OCTAVE_LAYERS, CONTRAST_THRESHOLD, EDGE_THRESHOLD, SIGMA, false)
+    }
+}
+
+/// At most `max_count` features, the strongest first.
+pub fn describe(picture: &Picture, max_count: usize) -> Result<Features, VisionError> {
+    let mut sift = SIFT::create.keeping(max_count as i32)?;
+    let mut found = Vector::<KeyPoint>::new();
+    let mut descriptors = Mat::default();
+    sift.detect_and_compute_def(&to_grey(picture)?, &no_array(), &mut found, &mut descriptors)?;
+
+    // OpenCV keeps every keypoint that ties with the weakest, so it can return too many.
+    let mut strongest: Vec<(usize, KeyPoint)> = found.into_iter().enumerate().collect();
+    strongest.sort_by(|a, b| b.1.response().total_cmp(&a.1.response()));
+    strongest.truncate(max_count);
+
+    let mut rows = Vec::with_capacity(strongest.len() * WIDTH);
+    let mut keypoints = Vec::with_capacity(strongest.len());
+    for (row, point) in strongest {
+        // The floats are whole numbers from 0 to 255.
+        rows.extend(descriptors.at_row::<f32>(row as i32)?.iter().map(|&bin| bin as u8));
+        let (x, y) = (point.pt().x, point.pt().y);
+        keypoints.push(Keypoint { x, y, size: point.size(), angle: point.angle(), camera: 0 });
+    }
+    Features::new(WIDTH, rows, keypoints).ok_or_else(|| VisionError("SIFT returned rows of another width".into()))
+}

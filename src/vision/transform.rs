@@ -1,0 +1,127 @@
+//! The feature transform: from one picture per camera to the percept that a learner sees.
+
+use std::sync::{Arc, Once};
+
+use super::features::CAMERA_COLUMNS;
+use super::{Features, Picture, VisionError, resize, sift};
+use crate::parameters::{choice, parameters};
+
+/// A resized picture may be at most this many times as tall as it is wide, or the reverse.
+const MAX_ASPECT: u64 = 16;
+
+choice! {
+    pub enum FeatureKind {
+        Sift = "sift",
+    }
+}
+
+parameters! {
+    pub struct FeatureSettings {
+        /// What is extracted from each frame.
+        kind: FeatureKind = FeatureKind::Sift;
+        /// Frames are resized to this many pixels across first.
+        width: u32 = 320, within(32, 2048);
+        /// The most features kept from one camera's frame.
+        max_count: usize = 200, within(1, 5000);
+    }
+}
+
+/// What the robot saw at one moment.
+#[derive(Clone, Debug)]
+pub struct Percept {
+    /// One for each camera, resized.
+    pub pictures: Vec<Picture>,
+    pub features: Arc<Features>,
+}
+
+impl FeatureSettings {
+    /// Bytes in each descriptor of a percept.
+    pub fn descriptor_width(&self, cameras: usize) -> usize {
+        let own = match self.kind {
+            FeatureKind::Sift => sift::WIDTH,
+        };
+        if cameras > 1 { own + CAMERA_COLUMNS } else { own }
+    }
+
+    /// Resizes and describes one picture from each camera.
+    pub fn perceive(&self, pictures: Vec<Picture>) -> Result<Percept, VisionError> {
+        keep_opencv_on_one_thread();
+        let pictures = pictures.into_iter().map(|picture| self.resized(picture)).collect::<Result<Vec<_>, _>>()?;
+        let features = match pictures.as_slice() {
+            [only] => self.describe(only)?,
+            several => Features::of_cameras(
+                &several.iter().map(|picture| self.describe(picture)).collect::<Result<Vec<_>, _>>()?,
+            ),
+        };
+        Ok(Percept { pictures, features: Arc::new(features) })
+    }
+
+    fn resized(&self, picture: Picture) -> Result<Picture, VisionError> {
+        let (width, height) = (u64::from(picture.width()), u64::from(picture.height()));
+        if width.max(height) > MAX_ASPECT * width.min(height) || width == 0 {
+            return Err(VisionError(format!(
+                "the picture is {width} × {height}, but no side may be over {MAX_ASPECT} times the other"
+            )));
+        }
+        if picture.width() == self.width {
+            return Ok(picture);
+        }
+        let resized_height = (height * u64::from(self.width) + width / 2) / width;
+        resize(&picture, self.width, resized_height as u32)
+    }
+
+    fn describe(&self, picture: &Picture) -> Result<Features, VisionError> {
+        match self.kind {
+            FeatureKind::Sift => sift::describe(picture, self.max_count),
+        }
+    }
+}
+
+/// Frames are spread over threads by their callers, and a robot's other cores are for refining.
+fn keep_opencv_on_one_thread() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| drop(opencv::core::set_num_threads(0)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::decode_picture;
+    use super::*;
+
+    fn photograph() -> Picture {
+        decode_picture(include_bytes!("../../worlds/photos/astronaut.jpg")).unwrap()
+    }
+
+    #[test]
+    fn every_kind_is_repeatable_and_keeps_to_its_limits() {
+        for &kind in FeatureKind::ALL {
+            let settings = FeatureSettings { kind, width: 200, max_count: 50 };
+            let percept = settings.perceive(vec![photograph()]).unwrap();
+            assert_eq!(percept.pictures[0].dimensions(), (200, 200));
+            assert_eq!((percept.features.len(), percept.features.width()), (50, settings.descriptor_width(1)));
+            assert_eq!(percept.features, settings.perceive(vec![photograph()]).unwrap().features);
+        }
+    }
+
+    #[test]
+    fn a_blank_frame_has_no_sift_features_and_is_no_error() {
+        assert!(FeatureSettings::default().perceive(vec![Picture::new(320, 240)]).unwrap().features.is_empty());
+    }
+
+    #[test]
+    fn the_same_view_in_another_camera_gives_other_descriptors() {
+        let settings = FeatureSettings::default();
+        let blank = Picture::new(64, 48);
+        let front = settings.perceive(vec![photograph(), blank.clone()]).unwrap().features;
+        let rear = settings.perceive(vec![blank, photograph()]).unwrap().features;
+        assert_eq!((front.width(), front.len()), (settings.descriptor_width(2), 200));
+        assert!(front.rows().zip(rear.rows()).all(|(a, b)| a[..128] == b[..128] && a[128..] != b[128..]));
+        assert!(rear.keypoints().iter().all(|keypoint| keypoint.camera == 1));
+    }
+
+    #[test]
+    fn a_sliver_is_refused_before_it_is_enlarged() {
+        let error = FeatureSettings::default().perceive(vec![Picture::new(1, 10_000)]).unwrap_err();
+        assert!(error.to_string().contains("1 × 10000"));
+    }
+}
