@@ -9,7 +9,7 @@ find_package(std_msgs REQUIRED)
 set(messages msg/Decision.msg msg/Episode.msg msg/Reward.msg msg/Status.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES geometry_msgs std_msgs)
 
-set(features ros)
+set(features ros cluster)
 set(programs visuomotor learner simulator referee watchdog console)
 
 option(VISUOMOTOR_GAZEBO "Build gazebo_world where Gazebo Harmonic is installed" ON)

@@ -2,6 +2,7 @@
 //!
 //! docs/architecture.md explains how the modules fit together.
 
+pub mod cli;
 pub mod experience;
 pub mod learn;
 pub mod parameters;
