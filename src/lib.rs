@@ -4,6 +4,7 @@
 
 pub mod cli;
 pub mod experience;
+pub mod forest;
 pub mod learn;
 pub mod parameters;
 pub mod tasks;

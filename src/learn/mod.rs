@@ -1,17 +1,27 @@
 //! The learners, behind one [`Learner`] trait and one [`Policy`] trait.
 
+mod catalogue;
 mod policy;
+mod policy_file;
+#[cfg(test)]
+mod tests;
+pub mod vapi;
 
 use std::sync::Arc;
 
+pub use catalogue::{Algorithm, LearnSettings};
 pub use policy::{Assessment, Evidence, Policy};
+pub use policy_file::{PolicyFileError, decode_policy, encode_policy};
 
 use crate::experience::Experience;
+use crate::forest::GrowError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LearnError {
     #[error("there are no interactions to learn from")]
     NoInteractions,
+    #[error(transparent)]
+    Grow(#[from] GrowError),
 }
 
 /// One finished iteration of a learner.
@@ -36,4 +46,9 @@ pub trait Learner: Send {
     fn is_incremental(&self) -> bool {
         false
     }
+}
+
+/// A reward cut down to a size whose discounted sum fits a 32-bit float.
+fn bounded(reward: f64) -> f64 {
+    reward.clamp(-1e24, 1e24)
 }

@@ -1,5 +1,6 @@
 //! What a learner produces: a function from a percept to the value of each action.
 
+use super::Algorithm;
 use crate::experience::ActionId;
 use crate::vision::Features;
 
@@ -19,9 +20,13 @@ pub struct Assessment {
 impl Assessment {
     /// The greedy action. The first wins a tie.
     pub fn best(&self) -> ActionId {
-        let best = self.values.iter().enumerate().rev().max_by(|a, b| a.1.total_cmp(b.1));
-        ActionId(best.map_or(0, |(action, _)| action))
+        best_action(&self.values)
     }
+}
+
+pub(super) fn best_action(values: &[f64]) -> ActionId {
+    let best = values.iter().enumerate().rev().max_by(|a, b| a.1.total_cmp(b.1));
+    ActionId(best.map_or(0, |(action, _)| action))
 }
 
 /// The part that one feature played in a decision.
@@ -35,6 +40,15 @@ pub struct Evidence {
 }
 
 pub trait Policy: Send + Sync {
+    /// The learner that made it.
+    fn algorithm(&self) -> Algorithm;
+
+    /// Itself in postcard's format. [`encode_policy`](super::encode_policy) makes a file of that.
+    fn to_bytes(&self) -> postcard::Result<Vec<u8>>;
+
+    /// Whether it is safe to use with so many actions and descriptors so wide, even if read from a hostile file.
+    fn is_valid(&self, action_count: usize, descriptor_width: usize) -> bool;
+
     /// A percept with no features gets each action's mean value.
     fn assess(&self, features: &Features) -> Assessment;
 

@@ -4,6 +4,7 @@ mod features;
 mod frame;
 mod picture;
 mod sift;
+pub mod simd;
 mod transform;
 
 pub use features::{Features, Keypoint, MAX_CAMERAS};

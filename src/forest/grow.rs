@@ -1,0 +1,94 @@
+//! The induction of one tree: Algorithm 2 of the V-API paper, with a stack in place of recursion.
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use super::kernels::{self, BLOCK, Kernel, Sample};
+use super::split::{Split, Splitter};
+use super::tree::Node;
+use super::{Recipe, Tree};
+use crate::vision::simd::Level;
+
+/// Targets are clamped to this size, so that their differences and means stay finite.
+const LARGEST_TARGET: f32 = 1e30;
+
+/// Columns past this many are never tested.
+const MOST_COLUMNS: usize = 1 << u16::BITS;
+
+impl Tree {
+    /// Tree number `index` of `recipe`, from rows of one width and their targets. With no rows it predicts zero.
+    pub fn grow<'a>(rows: impl Iterator<Item = (&'a [u8], f32)> + Clone, recipe: Recipe, index: usize) -> Self {
+        Self::grow_at(Level::detect(), rows, recipe, index)
+    }
+
+    pub(super) fn grow_at<'a>(
+        level: Level,
+        rows: impl Iterator<Item = (&'a [u8], f32)> + Clone,
+        recipe: Recipe,
+        index: usize,
+    ) -> Self {
+        let width = rows.clone().next().map_or(1, |(row, _)| row.len());
+        // Kernels read whole blocks. Narrow rows are packed so that each runs on into the next ones.
+        let packed: Vec<u8> = match width {
+            ..BLOCK => rows.clone().flat_map(|(row, _)| row).copied().chain([0; BLOCK]).collect(),
+            _ => Vec::new(),
+        };
+        let mut samples = Vec::with_capacity(rows.clone().count());
+        samples.extend(rows.enumerate().map(|(place, (row, target))| Sample {
+            row: if width < BLOCK { &packed[place * width..][..BLOCK] } else { row },
+            target: if target.is_nan() { 0.0 } else { target.clamp(-LARGEST_TARGET, LARGEST_TARGET) },
+            grade: 0,
+        }));
+        let mut rng = ChaCha8Rng::seed_from_u64(recipe.seed);
+        rng.set_stream(index as u64);
+        let splitter = Splitter::new(width.min(MOST_COLUMNS), rng);
+        kernels::run(level, Induction { samples, splitter, min_split: recipe.min_split.max(2) })
+    }
+}
+
+/// A tree that is ready to be grown by any kernel.
+pub(super) struct Induction<'a> {
+    samples: Vec<Sample<'a>>,
+    splitter: Splitter,
+    min_split: usize,
+}
+
+impl Induction<'_> {
+    /// Inlined, with all that it calls, so that it is compiled once for each instruction set.
+    #[inline(always)]
+    pub fn run(mut self, kernel: impl Kernel) -> Tree {
+        let mut nodes = vec![Node::default()];
+        let mut pending = vec![(0, self.samples.as_mut_slice())];
+        while let Some((at, samples)) = pending.pop() {
+            let split = if samples.len() < self.min_split { None } else { self.splitter.choose(kernel, samples) };
+            let Some(split) = split else {
+                nodes[at] = Node::leaf(mean_target(samples));
+                continue;
+            };
+            let children = nodes.len();
+            nodes[at] = Node::test(split.column, split.threshold, children);
+            nodes.extend([Node::default(); 2]);
+            let (below, above) = partition(samples, split);
+            pending.extend([(children + 1, above), (children, below)]);
+        }
+        nodes.shrink_to_fit();
+        Tree(nodes)
+    }
+}
+
+#[inline(always)]
+fn mean_target(samples: &[Sample]) -> f32 {
+    (samples.iter().map(|sample| f64::from(sample.target)).sum::<f64>() / samples.len().max(1) as f64) as f32
+}
+
+/// Swaps every time, because a branch on a random test would be mispredicted half the time.
+#[inline(always)]
+fn partition<'s, 'a>(samples: &'s mut [Sample<'a>], split: Split) -> (&'s mut [Sample<'a>], &'s mut [Sample<'a>]) {
+    let mut below = 0;
+    for place in 0..samples.len() {
+        let fails = samples[place].row[split.column] < split.threshold;
+        samples.swap(place, below);
+        below += usize::from(fails);
+    }
+    samples.split_at_mut(below)
+}

@@ -1,0 +1,38 @@
+//! The learners that a user can choose among, and their settings.
+
+use std::sync::Arc;
+
+use super::Learner;
+use super::vapi::{Vapi, VapiSettings};
+use crate::forest::{Grower, Threads};
+use crate::parameters::{choice, parameters};
+
+choice! {
+    pub enum Algorithm {
+        Vapi = "vapi",
+    }
+}
+
+parameters! {
+    pub struct LearnSettings {
+        /// The learner. docs/algorithms.md says which to choose.
+        algorithm: Algorithm = Algorithm::Vapi;
+        /// What a reward is worth for each step that it is delayed. Use about 1 - 1 / (steps to the goal).
+        discount: f64 = 0.95, within(0, 0.999);
+        vapi: VapiSettings = VapiSettings::default();
+    }
+}
+
+impl LearnSettings {
+    /// A learner that grows its forests on this machine.
+    pub fn new_learner(&self, seed: u64) -> Box<dyn Learner> {
+        self.new_learner_with(seed, Arc::new(Threads))
+    }
+
+    /// A learner that asks `grower` for its forests.
+    pub fn new_learner_with(&self, seed: u64, grower: Arc<dyn Grower>) -> Box<dyn Learner> {
+        match self.algorithm {
+            Algorithm::Vapi => Box::new(Vapi::new(&self.vapi, self.discount, seed, grower)),
+        }
+    }
+}
