@@ -1,7 +1,15 @@
 //! The offline commands. Results go to standard output and progress to standard error.
 
+mod act;
 mod bench;
+mod deploy;
+mod import;
+mod inspect;
+mod options;
+mod progress;
+mod train;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -16,6 +24,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Add recorded interactions to a run
+    Import(import::Import),
+    /// Learn a policy from everything that a run holds
+    Train(train::Train),
+    /// Print the policy's action and values for each picture, as CSV
+    Act(act::Act),
+    /// Say what a run holds
+    Inspect(inspect::Inspect),
+    /// Copy the policy and its settings into a small run folder for `mode: act`
+    Export(deploy::Export),
+    /// Make an earlier policy the current one
+    Rollback(deploy::Rollback),
+    /// Print the reference page of every parameter
+    Parameters,
     /// Measure a learner on a built-in task, or time a kernel
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -23,13 +45,28 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Import(import) => import.run(),
+        Command::Train(train) => train.run(),
+        Command::Act(act) => act.run(),
+        Command::Inspect(inspect) => inspect.run(),
+        Command::Export(export) => export.run(),
+        Command::Rollback(rollback) => rollback.run(),
+        Command::Parameters => print(crate::settings::reference_page().trim_end()),
         Command::Bench(bench) => bench.run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("visuomotor: {error:#}");
+            eprintln!("visuomotor: {}", format!("{error:#}").replace(char::is_control, " "));
             ExitCode::FAILURE
         }
+    }
+}
+
+/// Prints a result. A reader that has stopped reading, as `head` does, is no error.
+fn print(result: impl std::fmt::Display) -> anyhow::Result<()> {
+    match writeln!(std::io::stdout(), "{result}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }

@@ -6,11 +6,11 @@ use crate::parameters::parameters;
 parameters! {
     pub struct Scoring {
         /// The reward for reaching the goal, which ends the episode.
-        success: f64 = 100.0;
+        success: f64 = 100.0, live();
         /// The reward for a collision or another failure, which ends the episode.
-        failure: f64 = -20.0;
-        /// The reward for each second otherwise: the default is -1 for a half-second step.
-        per_second: f64 = -2.0;
+        failure: f64 = -20.0, live();
+        /// The reward for any other step.
+        step: f64 = -1.0, live();
     }
 }
 
@@ -32,12 +32,12 @@ impl Goal {
 }
 
 impl Scoring {
-    /// Scores `seconds` of driving. Arriving counts even if the robot touched something as it did.
-    pub fn score(&self, seconds: f64, arrived: bool, failed: bool) -> Outcome {
+    /// Scores so many `steps` of driving. Arriving counts even if the robot touched something as it did.
+    pub fn score(&self, steps: f64, arrived: bool, failed: bool) -> Outcome {
         match (arrived, failed) {
             (true, _) => Outcome { reward: self.success, verdict: Some(Verdict::Success) },
             (false, true) => Outcome { reward: self.failure, verdict: Some(Verdict::Failure) },
-            (false, false) => Outcome { reward: self.per_second * seconds, verdict: None },
+            (false, false) => Outcome { reward: self.step * steps, verdict: None },
         }
     }
 }

@@ -2,7 +2,7 @@
 
 mod walls;
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
@@ -10,8 +10,8 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 pub use walls::{Walls, photographs};
 
-use super::{Goal, Outcome, Pose, Scoring, World};
-use crate::experience::{Actions, Velocity};
+use super::{Goal, Outcome, Pose, Scoring, Starts, World};
+use crate::experience::{ActionId, Actions, Velocity};
 use crate::vision::Picture;
 
 /// The length of each wall, in metres.
@@ -22,8 +22,6 @@ pub const CLEARANCE: f64 = 0.3;
 pub const MAX_STEPS: usize = 40;
 pub const STEP_SECONDS: f64 = 0.5;
 
-const START_FROM_WALLS: f64 = 0.5;
-const START_FROM_GOAL: f64 = 0.7;
 /// Standard deviations over one step of driving, in metres, and of turning, in radians.
 const DRIVE_NOISE: f64 = 0.02;
 const TURN_NOISE: f64 = 0.03;
@@ -31,6 +29,18 @@ const TURN_NOISE: f64 = 0.03;
 /// 0.3 m forwards, or 30° either way, in one step.
 pub fn actions() -> Actions {
     Actions::forward_left_right(0.6, 1.047)
+}
+
+/// What a person who can see the goal would do: face it, then drive. It stands in for demonstrations.
+pub fn scripted_driver(pose: Pose) -> Velocity {
+    let (goal, actions) = (Goal::default(), actions());
+    let off_course = ((goal.y - pose.y).atan2(goal.x - pose.x) - pose.heading + PI).rem_euclid(TAU) - PI;
+    let action = match off_course {
+        ..-0.3 => 2,
+        0.3.. => 1,
+        _ => 0,
+    };
+    actions[ActionId(action)].velocity
 }
 
 pub struct Room {
@@ -57,14 +67,7 @@ impl Room {
 
 impl World for Room {
     fn reset(&mut self) {
-        let goal = Goal::default();
-        loop {
-            let [x, y] = [(); 2].map(|()| self.rng.random_range(START_FROM_WALLS..SIDE - START_FROM_WALLS));
-            self.pose = Pose { x, y, heading: self.rng.random_range(-PI..PI) };
-            if self.pose.distance_to(goal.x, goal.y) >= START_FROM_GOAL {
-                return;
-            }
-        }
+        self.pose = Starts::default().draw(&Goal::default(), &mut self.rng);
     }
 
     fn advance(&mut self, command: Velocity, seconds: f64) -> Outcome {
@@ -75,7 +78,7 @@ impl World for Room {
         let (x, y) = (inside(self.pose.x + distance * cos), inside(self.pose.y + distance * sin));
         self.pose = Pose { x, y, heading: self.pose.heading + turn };
         let to_wall = x.min(y).min(SIDE - x).min(SIDE - y);
-        Scoring::default().score(seconds, Goal::default().contains(self.pose), to_wall < CLEARANCE)
+        Scoring::default().score(seconds / STEP_SECONDS, Goal::default().contains(self.pose), to_wall < CLEARANCE)
     }
 
     fn view(&self) -> Picture {

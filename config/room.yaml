@@ -1,0 +1,20 @@
+# The room task, for the learner and the simulator together.
+/**:
+  ros__parameters:
+    step: {sync: lockstep, duration: 0.5}
+
+/**/learner:
+  ros__parameters:
+    autostart: true
+    reset_service: reset
+    episode: {max_steps: 40}
+    limits: {linear: 0.6}
+    actions:
+      names: [forward, left, right]
+      forward: {linear_x: 0.6}    # 0.3 m a step
+      left: {angular_z: 1.047}    # 30° a step
+      right: {angular_z: -1.047}
+
+/**/simulator:
+  ros__parameters:
+    task: room

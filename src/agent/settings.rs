@@ -1,0 +1,127 @@
+//! The settings of the episode state machine.
+
+use super::exploration::ExplorationSettings;
+use crate::experience::{Actions, Velocity};
+use crate::parameters::{ParameterError, choice, parameters};
+use crate::vision::MAX_CAMERAS;
+
+choice! {
+    pub enum Mode {
+        Learn = "learn",
+        Act = "act",
+    }
+}
+
+choice! {
+    pub enum StepSync {
+        Timed = "timed",
+        Lockstep = "lockstep",
+    }
+}
+
+parameters! {
+    pub struct StepSettings {
+        /// `timed` is for robots and free-running simulators. In `lockstep` a simulator waits for each decision.
+        sync: StepSync = StepSync::Timed;
+        /// How long each action is held, in seconds.
+        duration: f64 = 0.5, within(0.01, 60);
+        /// How long the robot then stands still before the frame is taken, in seconds. It suits blur and a slow link.
+        settle: f64 = 0.0, within(0, 60), live();
+    }
+}
+
+parameters! {
+    pub struct EpisodeSettings {
+        /// An episode is cut short after this many steps, unless a person is driving.
+        max_steps: u64 = 200, within(1, 1_000_000), live();
+        /// In `act` mode, how many unfamiliar views in a row may follow a familiar one before the robot stops.
+        unfamiliar_steps: u64 = 2, within(0, 1_000_000), live();
+    }
+}
+
+parameters! {
+    pub struct Limits {
+        /// The highest speed, in m/s. A faster action is refused, and a person's command is slowed to it.
+        linear: f64 = 0.25, within(0.001, 100);
+        /// The highest rate of turn, in rad/s, likewise.
+        angular: f64 = 1.5, within(0.001, 100);
+    }
+}
+
+parameters! {
+    pub struct ResetSettings {
+        /// How long the view is left to settle before an episode's first frame, in seconds. Keep it above the camera's delay.
+        settle: f64 = 0.5, within(0, 60), live();
+        /// After a failure, back up, turn and begin the next episode there. Those moves are not stored.
+        back_up: bool = false, live();
+        /// How far to back up, in metres.
+        back_distance: f64 = 0.2, within(0, 2), live();
+        /// The largest turn after backing up, in radians. Each is drawn at random, either way.
+        turn_angle: f64 = 1.0, within(0, 3.2), live();
+    }
+}
+
+parameters! {
+    pub struct TeleopSettings {
+        /// A person has let go once their commands stop for this long, in seconds. One key press lasts as long.
+        timeout: f64 = 0.6, within(0.05, 5), live();
+    }
+}
+
+parameters! {
+    pub struct AgentSettings {
+        /// `learn` explores, stores and refines. `act` follows the stored policy and stores nothing.
+        mode: Mode = Mode::Learn;
+        /// Begin without waiting for `~/start`. Leave it off on a real robot.
+        autostart: bool = false;
+        /// Seeds exploration and learning.
+        seed: u64 = 0;
+        /// The cameras: `sensor_msgs/Image`, or `CompressedImage` for a name that ends in `/compressed`.
+        image_topics: Vec<String> = vec!["image".into()];
+        /// Topics of `visuomotor/Reward`. Their rewards add up.
+        reward_topics: Vec<String> = vec!["reward".into()];
+        /// A `std_srvs/Trigger` to call before each episode. With none, each episode waits for `~/start`.
+        reset_service: String = String::new();
+        step: StepSettings = StepSettings::default();
+        episode: EpisodeSettings = EpisodeSettings::default();
+        actions: Actions = Actions::default();
+        limits: Limits = Limits::default();
+        exploration: ExplorationSettings = ExplorationSettings::default();
+        reset: ResetSettings = ResetSettings::default();
+        teleop: TeleopSettings = TeleopSettings::default();
+    }
+}
+
+impl Limits {
+    /// The same path, slowed to the limits. A command that is not finite means stop.
+    pub fn slowed(&self, command: Velocity) -> Velocity {
+        let excess = (command.linear_speed() / self.linear).max(command.angular_speed() / self.angular);
+        match excess {
+            _ if !command.is_finite() => Velocity::ZERO,
+            ..=1.0 => command,
+            _ => command.scaled(1.0 / excess),
+        }
+    }
+}
+
+impl AgentSettings {
+    /// Checks what no single parameter's bounds can.
+    pub fn check(&self) -> Result<(), ParameterError> {
+        for (_, action) in self.actions.iter() {
+            let speeds = [
+                (action.velocity.linear_speed(), self.limits.linear, "limits.linear", "m/s"),
+                (action.velocity.angular_speed(), self.limits.angular, "limits.angular", "rad/s"),
+            ];
+            if let Some((speed, limit, name, unit)) = speeds.into_iter().find(|(speed, limit, ..)| speed > limit) {
+                let problem = format!("is {speed} {unit}, over the limit of {limit}; slow it, or raise {name}");
+                return Err(ParameterError::new(format!("actions.{}", action.name), problem));
+            }
+        }
+        let cameras = self.image_topics.len();
+        if !(1..=MAX_CAMERAS).contains(&cameras) {
+            let problem = format!("lists {cameras} cameras, but must list from 1 to {MAX_CAMERAS}");
+            return Err(ParameterError::new("image_topics", problem));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use super::*;
+use crate::experience::{ActionId, Ending, FrameId, Step};
+use crate::parameters::{Leaf, Value, Values};
+use crate::vision::{Features, Percept, Picture};
+
+fn percept(shade: u8, rows: usize) -> Percept {
+    let pictures = vec![Picture::from_pixel(8, 8, [shade; 3].into())];
+    Percept { pictures, features: Arc::new(Features::from_rows(4, vec![shade; 4 * rows])) }
+}
+
+fn step<'a>(episode: u64, frame: &'a Percept, next: Option<&'a Percept>, reward: f64) -> Step<&'a Percept> {
+    Step { episode, frame, action: ActionId(1), reward, next, demonstrated: false }
+}
+
+fn settings(camera: &str, duration: f64) -> Values {
+    let cameras = vec![camera.to_owned()].to_value();
+    Values::from([("image_topics".into(), cameras), ("step.duration".into(), Value::Float(duration))])
+}
+
+fn writer(folder: &TempDir) -> RunWriter {
+    RunWriter::open(folder.path(), &settings("image", 0.5), &StorageSettings::default()).unwrap()
+}
+
+#[test]
+fn steps_come_back_whole_and_a_frame_seen_twice_stands_once() {
+    let folder = TempDir::new().unwrap();
+    let (first, featureless) = (percept(1, 3), percept(2, 0));
+    let run = writer(&folder);
+    run.record(&step(1, &first, Some(&featureless), -1.0)).unwrap();
+    run.record(&step(1, &featureless, None, 100.0)).unwrap();
+    run.end_episode(1, Ending::Terminated).unwrap();
+    run.record(&step(2, &first, Some(&first), -1.0)).unwrap();
+
+    let reader = Run::open(folder.path()).unwrap();
+    let history = reader.history(2, 4).unwrap();
+    let links: Vec<_> = history.experience().interactions().iter().map(|i| (i.frame.0, i.next, i.reward)).collect();
+    assert_eq!(links, [(0, Some(FrameId(1)), -1.0), (1, None, 100.0), (0, Some(FrameId(0)), -1.0)]);
+    assert_eq!(history.experience().frame(FrameId(0)), &*first.features);
+    assert_eq!((reader.frame_count().unwrap(), reader.next_episode().unwrap()), (2, 3));
+    assert_eq!(reader.pictures(history.key(FrameId(1))).unwrap().len(), 1);
+    let episodes: Vec<_> = reader.episodes().unwrap().iter().map(|e| (e.steps, e.ending, e.succeeded)).collect();
+    assert_eq!(episodes, [(2, Some(Ending::Terminated), true), (1, None, false)]);
+}
+
+#[test]
+fn a_second_writer_is_refused_until_the_first_has_gone() {
+    let folder = TempDir::new().unwrap();
+    let first = writer(&folder);
+    let second = RunWriter::open(folder.path(), &settings("image", 0.5), &StorageSettings::default());
+    assert!(second.err().unwrap().to_string().contains("another program is writing"));
+    drop(first);
+    writer(&folder);
+}
+
+#[test]
+fn parameters_with_another_meaning_are_refused_and_change_nothing() {
+    let folder = TempDir::new().unwrap();
+    writer(&folder).record(&step(1, &percept(1, 1), None, 1.0)).unwrap();
+    let bytes = || std::fs::read(folder.path().join(DATABASE_FILE)).unwrap();
+    let before = bytes();
+    let open = |settings| RunWriter::open(folder.path(), &settings, &StorageSettings::default()).map(drop);
+    assert!(open(settings("image", 1.0)).unwrap_err().to_string().contains("step.duration = 0.5 (now 1.0)"));
+    assert!(open(settings("rear", 0.5)).unwrap_err().to_string().contains("image_topics"));
+    assert_eq!(bytes(), before);
+    open(settings("/image/compressed", 0.5)).unwrap();
+}
+
+#[test]
+fn at_the_size_limit_a_step_is_refused_whole() {
+    let folder = TempDir::new().unwrap();
+    let run = RunWriter::open(folder.path(), &Values::new(), &StorageSettings { max_megabytes: 1 }).unwrap();
+    let record = |shade: u8| run.record(&step(1, &percept(shade, 20_000), None, 0.0));
+    let stored = (0..10).take_while(|&shade| record(shade).is_ok()).count() as u64;
+    assert!(record(99).unwrap_err().to_string().contains("storage.max_megabytes"));
+    assert!((1..10).contains(&stored));
+    assert_eq!((run.interaction_count().unwrap(), run.frame_count().unwrap()), (stored, stored));
+}
+
+#[test]
+fn files_that_are_not_runs_of_this_version_are_named_as_such() {
+    let folder = TempDir::new().unwrap();
+    let problem = || Run::open(folder.path()).err().unwrap().to_string();
+    assert!(problem().contains("no run here"));
+    writer(&folder).database.pragma_update(None, "user_version", 99).unwrap();
+    assert!(problem().contains("version 99"));
+    std::fs::write(folder.path().join(DATABASE_FILE), [7; 5000]).unwrap();
+    assert!(problem().contains("not a database"));
+}
+
+#[test]
+fn only_the_latest_policies_are_kept() {
+    let folder = TempDir::new().unwrap();
+    let policies = writer(&folder).policies();
+    for count in 1..=20 {
+        policies.keep(&[count], "vapi", count.into()).unwrap();
+    }
+    assert_eq!(policies.kept().iter().map(|kept| kept.number).collect::<Vec<_>>(), Vec::from_iter(9..=20));
+    assert_eq!(policies.read(Some(9)).unwrap(), [9]);
+    assert!(policies.read(Some(8)).is_err() && policies.read(None).is_err());
+}

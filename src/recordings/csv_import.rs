@@ -1,0 +1,73 @@
+//! Stores the rows of a CSV file, describing each picture once.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+use super::Row;
+use crate::experience::{Ending, FrameKey, RunWriter, Step};
+use crate::vision::{FeatureSettings, read_picture};
+
+/// Pictures are described this many at a time, which bounds the memory.
+const BATCH: usize = 64;
+
+impl Row {
+    /// After a terminated step the next picture is of use only as a view from the goal.
+    fn next_picture(&self) -> Option<&Path> {
+        self.next_image.as_deref().filter(|path| !self.terminated || self.reward > 0.0 && path.is_file())
+    }
+}
+
+/// Stores every row or, after any error, none. Returns the number of episodes.
+pub fn import_rows(rows: &[Row], run: &RunWriter, features: &FeatureSettings, progress: &ProgressBar) -> Result<u64> {
+    run.atomically(|| {
+        let keys = store_pictures(rows, run, features, progress)?;
+        let first = run.next_episode()?;
+        let mut episode = first;
+        for (index, row) in rows.iter().enumerate() {
+            let (frame, next) = (keys[row.image.as_path()], row.next_picture().map(|path| keys[path]));
+            let Row { action, reward, terminated, truncated, .. } = *row;
+            run.add_step(&Step { episode, frame, action, reward, next: next.filter(|_| !terminated), demonstrated: false })?;
+            if let (true, Some(goal)) = (terminated, next) {
+                run.add_goal_view(episode, goal)?;
+            }
+            let ending = match (terminated, truncated) {
+                (true, _) => Ending::Terminated,
+                (_, true) => Ending::Truncated,
+                _ if index + 1 == rows.len() => Ending::Stopped,
+                _ => continue,
+            };
+            run.end_episode(episode, ending)?;
+            episode += 1;
+        }
+        Ok(episode - first)
+    })
+}
+
+fn store_pictures<'a>(
+    rows: &'a [Row],
+    run: &RunWriter,
+    features: &FeatureSettings,
+    progress: &ProgressBar,
+) -> Result<HashMap<&'a Path, FrameKey>> {
+    let named = |path: &Path, line: usize| format!("line {line}: {}", path.display());
+    let mut seen = std::collections::HashSet::new();
+    let files = rows.iter().flat_map(|row| [Some(row.image.as_path()), row.next_picture()].map(|path| Some((path?, row.line))));
+    let files: Vec<(&Path, usize)> = files.flatten().filter(|(path, _)| seen.insert(*path)).collect();
+    // A missing file is found now, not after minutes of work.
+    files.iter().try_for_each(|&(path, line)| path.metadata().map(drop).with_context(|| named(path, line)))?;
+
+    progress.set_length(files.len() as u64);
+    let mut keys = HashMap::new();
+    for batch in files.chunks(BATCH) {
+        let describe = |&(path, _): &(&Path, usize)| features.perceive(vec![read_picture(path)?]);
+        for (&(path, line), percept) in batch.iter().zip(batch.par_iter().map(describe).collect::<Vec<_>>()) {
+            keys.insert(path, run.add_frame(&percept.with_context(|| named(path, line))?)?);
+        }
+        progress.inc(batch.len() as u64);
+    }
+    Ok(keys)
+}

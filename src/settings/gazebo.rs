@@ -1,0 +1,65 @@
+//! The settings of the `gazebo_world` node.
+
+use super::Settings;
+use crate::agent::StepSettings;
+use crate::parameters::{ParameterError, parameters};
+use crate::tasks::{Goal, Scoring, Starts};
+
+parameters! {
+    pub struct GazeboNames {
+        /// The world's name in its SDF file. Empty takes the only one that is running.
+        world: String = String::new();
+        /// The robot's model.
+        model: String = "robot".into();
+        /// The Gazebo topic of its camera.
+        camera: String = "/robot/camera".into();
+        /// The Gazebo topic of its true pose, from an OdometryPublisher.
+        odometry: String = "/robot/odometry".into();
+        /// The Gazebo topic of its contact sensor, if it has one.
+        contacts: String = "/robot/contacts".into();
+        /// The Gazebo topic of its lidar, if it has one.
+        lidar: String = "/robot/scan".into();
+        /// The Gazebo topic of its velocity commands.
+        commands: String = "/robot/cmd_vel".into();
+        /// How long to wait for Gazebo to come up, in seconds.
+        patience: f64 = 120.0, within(1, 3600);
+    }
+}
+
+parameters! {
+    pub struct LinkSettings {
+        /// In timed steps, hold each frame back for this many seconds, as wifi would.
+        delay: f64 = 0.0, within(0, 5), live();
+        /// Vary that delay by up to this many seconds either way.
+        jitter: f64 = 0.0, within(0, 5), live();
+        /// Lose this share of the frames.
+        loss: f64 = 0.0, within(0, 1), live();
+    }
+}
+
+parameters! {
+    pub struct GazeboSettings {
+        gazebo: GazeboNames = GazeboNames::default();
+        /// Seeds the starts.
+        seed: u64 = 0;
+        step: StepSettings = StepSettings::default();
+        /// Expect `cmd_vel` as `TwistStamped`.
+        stamped_commands: bool = false;
+        /// Has no effect: this node is the one that publishes `/clock`.
+        use_sim_time: bool = false;
+        starts: Starts = Starts::default();
+        goal: Goal = Goal::default();
+        rewards: Scoring = Scoring::default();
+        link: LinkSettings = LinkSettings::default();
+        /// A PNG file in which the latest 50 paths are drawn when the node exits.
+        paths_picture: String = String::new();
+    }
+}
+
+impl Settings for GazeboSettings {
+    const PROGRAM: &'static str = "gazebo_world";
+
+    fn check(&self) -> Result<(), ParameterError> {
+        self.starts.check(&self.goal)
+    }
+}

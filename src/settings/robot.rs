@@ -1,0 +1,97 @@
+//! The settings of the nodes that stand beside the learner on a real robot.
+
+use super::Settings;
+use crate::agent::GuardSettings;
+use crate::control::ArrivalSettings;
+use crate::parameters::parameters;
+use crate::tasks::{Goal, Scoring};
+
+parameters! {
+    pub struct MarkerSettings {
+        /// The number of the goal's marker, from ArUco's `DICT_4X4_50`. `visuomotor marker` draws it.
+        id: usize = 0, within(0, 49);
+        /// The robot has arrived when the marker is this tall, as a share of the picture's width.
+        size: f64 = 0.2, within(0.02, 1), live();
+    }
+}
+
+parameters! {
+    pub struct JoystickSettings {
+        /// A topic of `sensor_msgs/Joy`.
+        topic: String = "joy".into();
+        /// The button that means success.
+        success_button: usize = 3, within(0, 63), live();
+        /// The button that means failure.
+        failure_button: usize = 1, within(0, 63), live();
+    }
+}
+
+parameters! {
+    pub struct RefereeSettings {
+        /// Take the time from `/clock`.
+        use_sim_time: bool = false;
+        rewards: Scoring = Scoring::default();
+        /// The learner's decisions. Each costs `rewards.step`.
+        decision_topic: String = "learner/decision".into();
+        /// `Odometry`, `PoseStamped`, `PoseWithCovarianceStamped` or `Pose`. Being inside `goal` is success.
+        pose_topic: String = String::new();
+        goal: Goal = Goal::default();
+        /// Topics of `std_msgs/Bool`, on which true is a collision. The watchdog publishes `blocked`.
+        bumper_topics: Vec<String> = vec!["bumper".into(), "blocked".into()];
+        /// A topic of `LaserScan`. Anything within `collision_distance` is a collision.
+        scan_topic: String = String::new();
+        /// In metres from the lidar.
+        collision_distance: f64 = 0.15, within(0.01, 10), live();
+        /// A camera in which to look for the goal: for `goal_photos` if there are any, or else for the marker.
+        goal_camera: String = String::new();
+        marker: MarkerSettings = MarkerSettings::default();
+        /// Files of pictures that this camera took at the goal.
+        goal_photos: Vec<String> = Vec::new();
+        photo: ArrivalSettings = ArrivalSettings { scale: 0.9, ..ArrivalSettings::default() };
+        joystick: JoystickSettings = JoystickSettings::default();
+    }
+}
+
+impl Settings for RefereeSettings {
+    const PROGRAM: &'static str = "referee";
+
+    fn check(&self) -> Result<(), crate::parameters::ParameterError> {
+        if !self.goal_photos.is_empty() && self.goal_camera.is_empty() {
+            return Err(crate::parameters::ParameterError::new("goal_camera", "must be set to use goal_photos"));
+        }
+        Ok(())
+    }
+}
+
+parameters! {
+    pub struct WatchdogSettings {
+        /// Take the time from `/clock`.
+        use_sim_time: bool = false;
+        /// Commands are `TwistStamped`, in and out.
+        stamped_commands: bool = false;
+        /// The `frame_id` of stamped commands.
+        command_frame: String = "base_link".into();
+        /// A topic of `LaserScan`. With one, the robot travels only while scans arrive. Empty turns the veto off.
+        scan_topic: String = String::new();
+        guard: GuardSettings = GuardSettings::default();
+    }
+}
+
+impl Settings for WatchdogSettings {
+    const PROGRAM: &'static str = "watchdog";
+}
+
+parameters! {
+    pub struct ConsoleSettings {
+        /// Take the time from `/clock`.
+        use_sim_time: bool = false;
+        /// The learner's node name.
+        learner: String = "learner".into();
+        /// The referee's node name.
+        referee: String = "referee".into();
+    }
+}
+
+impl Settings for ConsoleSettings {
+    const PROGRAM: &'static str = "console";
+}
