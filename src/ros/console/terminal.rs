@@ -1,0 +1,81 @@
+//! The terminal, read a key at a time.
+
+use std::io::{Read, Write, stdin, stdout};
+use std::sync::mpsc::{Receiver, channel};
+
+use anyhow::{Context, Result};
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
+
+const ESCAPE: u8 = 0x1b;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Key {
+    Up,
+    Down,
+    Right,
+    Left,
+    Letter(u8),
+}
+
+/// Puts the terminal back as it was when dropped.
+pub struct Terminal {
+    before: Termios,
+    keys: Receiver<Key>,
+}
+
+impl Terminal {
+    pub fn open() -> Result<Self> {
+        let before = tcgetattr(stdin()).context("the console needs a terminal; start it with `ros2 run`, not `ros2 launch`")?;
+        let mut keyed = before.clone();
+        keyed.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
+        tcsetattr(stdin(), OptionalActions::Now, &keyed)?;
+        let (sender, keys) = channel();
+        std::thread::spawn(move || {
+            let mut bytes = stdin().lock().bytes().map_while(Result::ok);
+            while next_key(&mut bytes).is_some_and(|key| sender.send(key).is_ok()) {}
+        });
+        Ok(Self { before, keys })
+    }
+
+    pub fn key(&self) -> Option<Key> {
+        self.keys.try_recv().ok()
+    }
+
+    /// Rewrites the bottom line.
+    pub fn show(&self, line: &str) {
+        let columns = tcgetwinsize(stdout()).map_or(0, |size| usize::from(size.ws_col));
+        let room = if columns > 0 { columns - 1 } else { usize::MAX };
+        let line: String = line.chars().filter(|letter| !letter.is_control()).take(room).collect();
+        let _ = write!(stdout(), "\r\x1b[K{line}").and_then(|()| stdout().flush());
+    }
+
+    /// Writes a line that stays.
+    pub fn say(&self, line: &str) {
+        let _ = writeln!(stdout(), "\r\x1b[K{}", line.replace(char::is_control, " "));
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = writeln!(stdout());
+        let _ = tcsetattr(stdin(), OptionalActions::Now, &self.before);
+    }
+}
+
+/// Other escape sequences are swallowed whole, so that their letters do not act as keys.
+fn next_key(bytes: &mut impl Iterator<Item = u8>) -> Option<Key> {
+    let mut escaped = false;
+    loop {
+        match bytes.next()? {
+            ESCAPE => escaped = true,
+            b'[' | b'O' if escaped => match bytes.find(|byte| (b'@'..=b'~').contains(byte))? {
+                b'A' => return Some(Key::Up),
+                b'B' => return Some(Key::Down),
+                b'C' => return Some(Key::Right),
+                b'D' => return Some(Key::Left),
+                _ => escaped = false,
+            },
+            letter => return Some(Key::Letter(letter.to_ascii_lowercase())),
+        }
+    }
+}

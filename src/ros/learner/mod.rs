@@ -1,0 +1,110 @@
+//! The `learner` node. This thread serves ROS, so that a stop never waits for vision or the disk;
+//! another runs the control loop.
+
+mod diagnostics;
+mod inputs;
+mod outputs;
+
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use diagnostics::Diagnostics;
+use inputs::Inputs;
+use outputs::Outputs;
+
+use super::node::{self, Node, TICK};
+use super::parameters::Parameters;
+use super::velocities::VelocityPublisher;
+use crate::control::{Control, ControlSettings, Health, Inbox, Motor};
+use crate::settings::LearnerSettings;
+
+/// `ros2 launch` allows five seconds after SIGINT. A refinement that takes longer is dropped.
+const CLOSING_TIME: Duration = Duration::from_secs(4);
+
+/// What the two threads share.
+struct Shared {
+    inbox: Inbox,
+    motor: Motor,
+    health: Health,
+    reset_wanted: AtomicBool,
+    driving: AtomicBool,
+    rewarded: AtomicBool,
+    closing: AtomicBool,
+}
+
+pub fn main() -> ExitCode {
+    node::run(serve)
+}
+
+fn serve(node: &mut Node, parameters: &mut Parameters<LearnerSettings>) -> Result<()> {
+    let settings = parameters.current.clone();
+    node.use_sim_time(settings.use_sim_time)?;
+    let mut inputs = Inputs::new(node, &settings)?;
+    let base = VelocityPublisher::new(node, "cmd_vel", settings.stamped_commands, &settings.command_frame)?;
+    let mut diagnostics = Diagnostics::new(node, base.clone())?;
+    let clock = node.clock.clone();
+    let shared = Arc::new(Shared {
+        inbox: Inbox::new(move || clock.now()),
+        motor: Motor::start(move |velocity| base.send(velocity)),
+        health: Health::default(),
+        reset_wanted: false.into(),
+        driving: false.into(),
+        rewarded: false.into(),
+        closing: false.into(),
+    });
+    shared.motor.stop_on_panic();
+
+    let outputs = Outputs::new(node, &settings, Arc::clone(&shared))?;
+    let (retune, retunings) = channel();
+    let control = std::thread::spawn(move || run_control(&settings, outputs, &retunings));
+    while node.spin(TICK) && !control.is_finished() {
+        inputs.forward(node, &shared);
+        diagnostics.update(node, &parameters.current, &inputs, &shared);
+        if parameters.answer() {
+            let _ = retune.send(parameters.current.control.clone());
+        }
+    }
+
+    shared.closing.store(true, Ordering::Relaxed);
+    shared.motor.close();
+    let deadline = Instant::now() + CLOSING_TIME;
+    while !control.is_finished() {
+        if Instant::now() > deadline {
+            tracing::info!("every step is stored; the refinement in progress is left for the next start");
+            signal_hook::low_level::exit(0);
+        }
+        std::thread::sleep(TICK);
+    }
+    control.join().map_err(|_| anyhow!("the control loop panicked"))?
+}
+
+fn run_control(settings: &LearnerSettings, mut outputs: Outputs, retunings: &Receiver<ControlSettings>) -> Result<()> {
+    let (folder, shared) = (settings.run_folder(), outputs.shared());
+    let mut control = Control::open(&settings.control, &folder, &settings.remembered(), shared.health.clone())?;
+    let agent = &settings.control.agent;
+    tracing::info!(
+        "mode {} with {} in {}; {}",
+        agent.mode,
+        control.policy().map_or(settings.control.learn.algorithm, |policy| policy.algorithm()),
+        folder.display(),
+        if agent.autostart { "starting" } else { "waiting for ~/start" }
+    );
+    while !control.is_done() && !shared.closing.load(Ordering::Relaxed) {
+        if let Some(changed) = retunings.try_iter().last() {
+            control.retune(&changed);
+        }
+        control.turn(&mut outputs)?;
+        outputs.report(control.status());
+        shared.inbox.wait(TICK);
+    }
+    control.stop(&mut outputs)?;
+    if control.is_done() {
+        control.refine_now();
+    }
+    control.close();
+    Ok(())
+}

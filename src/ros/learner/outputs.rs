@@ -1,0 +1,139 @@
+//! The control loop's side of ROS: what it publishes, and what it logs.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::Result;
+use r2r::sensor_msgs::msg::Image;
+use r2r::visuomotor::msg;
+
+use super::Shared;
+use crate::agent::{Decision, Episode, Event, Now, Request, State, Status};
+use crate::control::Robot;
+use crate::experience::{Actions, Ending, Velocity};
+use crate::learn::Policy;
+use crate::report::debug_picture;
+use crate::ros::clock::{Clock, Every};
+use crate::ros::messages::{header, image, twist};
+use crate::ros::node::{Node, Publisher};
+use crate::ros::topics::queue;
+use crate::settings::LearnerSettings;
+
+/// The log's mean return is over this many episodes.
+const RECENT_EPISODES: usize = 20;
+
+pub struct Outputs {
+    shared: Arc<Shared>,
+    clock: Clock,
+    actions: Actions,
+    decisions: Publisher<msg::Decision>,
+    episodes: Publisher<msg::Episode>,
+    statuses: Publisher<msg::Status>,
+    debug_images: Publisher<Image>,
+    status: Option<Status>,
+    status_due: Every,
+    log_due: Every,
+    returns: VecDeque<f64>,
+}
+
+impl Outputs {
+    pub(super) fn new(node: &mut Node, settings: &LearnerSettings, shared: Arc<Shared>) -> Result<Self> {
+        Ok(Self {
+            shared,
+            clock: node.clock.clone(),
+            actions: settings.control.agent.actions.clone(),
+            decisions: node.publisher("~/decision", queue(10))?,
+            episodes: node.publisher("~/episode", queue(100))?,
+            statuses: node.publisher("~/status", queue(10))?,
+            debug_images: node.publisher("~/debug_image", queue(1))?,
+            status: None,
+            status_due: Every::new(0.2),
+            log_due: Every::new(3.0),
+            returns: VecDeque::new(),
+        })
+    }
+
+    pub(super) fn shared(&self) -> Arc<Shared> {
+        Arc::clone(&self.shared)
+    }
+
+    pub fn report(&mut self, status: Status) {
+        let changed = self.status.replace(status).is_none_or(|earlier| earlier.state != status.state);
+        self.shared.driving.store(!matches!(status.state, State::Stopped | State::Waiting), Ordering::Relaxed);
+        if changed && status.state == State::Waiting {
+            tracing::info!("waiting for ~/start or ~/demonstrate");
+        }
+        if self.status_due.is_due() || changed {
+            self.statuses.send(&msg::Status {
+                header: header(self.clock.stamp(), ""),
+                state: status.state.name().into(),
+                episode: status.episode.number,
+                steps: status.episode.steps,
+                total_reward: status.episode.total_reward,
+                familiarity: status.familiarity.unwrap_or(f64::NAN),
+                interactions: status.interactions,
+                action_names: self.actions.names(),
+                action_commands: self.actions.iter().map(|(_, action)| twist(action.velocity)).collect(),
+            });
+        }
+    }
+}
+
+impl Robot for Outputs {
+    fn next_event(&mut self) -> (Event, Now) {
+        let (event, now) = self.shared.inbox.pop();
+        match event {
+            Event::Estop(true) | Event::Request(Request::Stop) => self.shared.motor.halt_noted(),
+            Event::Tick => self.shared.motor.keep_going(),
+            _ => {}
+        }
+        (event, now)
+    }
+
+    fn drive(&mut self, velocity: Velocity) {
+        self.shared.motor.drive(velocity);
+    }
+
+    fn call_reset(&mut self) {
+        self.shared.driving.store(true, Ordering::SeqCst);
+        self.shared.reset_wanted.store(true, Ordering::SeqCst);
+    }
+
+    fn announce(&mut self, decision: &Decision, policy: Option<&dyn Policy>) {
+        let view = &decision.view;
+        let header = header(view.header.stamp, &view.header.frame_id);
+        self.decisions.send(&msg::Decision {
+            header: header.clone(),
+            action: decision.action.0 as u32,
+            name: self.actions[decision.action].name.clone(),
+            command: twist(decision.command),
+            values: decision.values.clone(),
+            explored: decision.explored,
+            familiarity: decision.familiarity.unwrap_or(f64::NAN),
+        });
+        if self.debug_images.has_listeners() {
+            let drawn = policy.map(|policy| debug_picture(&view.percept, policy, &self.actions));
+            if let Some(picture) = drawn.or_else(|| view.percept.pictures.first().cloned()) {
+                self.debug_images.send(&image(header, picture.into()));
+            }
+        }
+    }
+
+    fn episode_ended(&mut self, Episode { number, steps, total_reward }: Episode, ending: Ending) {
+        let header = header(self.clock.stamp(), "");
+        self.episodes.send(&msg::Episode { header, number, steps, total_reward, ending: ending.name().into() });
+        self.returns.push_front(total_reward);
+        self.returns.truncate(RECENT_EPISODES);
+        if self.log_due.is_due() {
+            let (count, stored) = (self.returns.len(), self.status.map_or(0, |status| status.interactions));
+            let mean = self.returns.iter().sum::<f64>() / count as f64;
+            let stored = if stored > 0 { format!("; {stored} interactions") } else { String::new() };
+            tracing::info!("episode {number}: {ending} after {steps} steps, return {total_reward:.0} (last {count}: {mean:.0}){stored}");
+        }
+    }
+
+    fn is_rewarded(&self) -> bool {
+        self.shared.rewarded.load(Ordering::Relaxed)
+    }
+}

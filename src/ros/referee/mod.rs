@@ -1,0 +1,137 @@
+//! The `referee` node: rewards from what the robot's own topics say, or from a person.
+
+mod poses;
+mod sighting;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use poses::Poses;
+use r2r::sensor_msgs::msg::{Joy, LaserScan};
+use r2r::std_msgs::msg::Bool;
+use r2r::std_srvs::srv::Trigger;
+use r2r::visuomotor::msg::Decision;
+use sighting::Sighting;
+
+use super::clock::Every;
+use super::messages::{echoes_of, reward};
+use super::node::{self, Node, TICK};
+use super::parameters::Parameters;
+use super::topics::{Service, Subscription, queue};
+use crate::agent::Concern;
+use crate::control::Health;
+use crate::settings::RefereeSettings;
+
+/// A verdict that still holds is repeated this often, in seconds. The learner drops those between episodes.
+const REPEAT_SECONDS: f64 = 0.1;
+
+pub fn main() -> ExitCode {
+    node::run(serve)
+}
+
+/// What the latest messages say has happened.
+#[derive(Default)]
+struct Findings {
+    arrived: bool,
+    failed: bool,
+    /// A person said so, and will not say it again.
+    by_hand: bool,
+}
+
+struct Sensors {
+    poses: Option<Poses>,
+    sighting: Option<Sighting>,
+    bumpers: Vec<Subscription<Bool>>,
+    scans: Option<Subscription<LaserScan>>,
+    joystick: Option<Subscription<Joy>>,
+    buttons: Vec<i32>,
+    success: Service<Trigger::Service>,
+    failure: Service<Trigger::Service>,
+}
+
+fn optional<T>(topic: &str, subscribe: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    (!topic.is_empty()).then(|| subscribe(topic)).transpose()
+}
+
+impl Sensors {
+    fn new(node: &mut Node, settings: &RefereeSettings) -> Result<Self> {
+        let bumpers = settings.bumper_topics.iter().map(|topic| Subscription::matching(node, topic, 10));
+        Ok(Self {
+            bumpers: bumpers.collect::<Result<_>>()?,
+            poses: optional(&settings.pose_topic, |topic| Ok(Poses::new(topic)))?,
+            sighting: optional(&settings.goal_camera, |_| Sighting::new(node, settings))?,
+            scans: optional(&settings.scan_topic, |topic| Subscription::matching(node, topic, 1))?,
+            joystick: optional(&settings.joystick.topic, |topic| Subscription::matching(node, topic, 10))?,
+            buttons: Vec::new(),
+            success: Service::new(node, "~/success")?,
+            failure: Service::new(node, "~/failure")?,
+        })
+    }
+
+    fn read(&mut self, node: &mut Node, settings: &RefereeSettings, health: &Health) -> Result<Findings> {
+        let mut found = Findings::default();
+        for (service, verdict) in [(&mut self.success, &mut found.arrived), (&mut self.failure, &mut found.failed)] {
+            service.trigger(|| {
+                *verdict = true;
+                Ok(())
+            });
+        }
+        if let Some(Joy { buttons, .. }) = self.joystick.as_mut().and_then(|joystick| joystick.take(node)) {
+            let is_down = |buttons: &[i32], button: usize| buttons.get(button).is_some_and(|&state| state != 0);
+            let pressed = |button| is_down(&buttons, button) && !is_down(&self.buttons, button);
+            found.arrived |= pressed(settings.joystick.success_button);
+            found.failed |= pressed(settings.joystick.failure_button);
+            self.buttons = buttons;
+        }
+        found.by_hand = found.arrived || found.failed;
+
+        if let Some(poses) = &mut self.poses {
+            found.arrived |= poses.take(node)?.is_some_and(|pose| settings.goal.contains(pose));
+        }
+        found.arrived |= self.sighting.as_mut().is_some_and(|sighting| sighting.sees_goal(node, settings, health));
+        for bumper in &mut self.bumpers {
+            found.failed |= bumper.take(node).is_some_and(|touching| touching.data);
+        }
+        if let Some(scan) = self.scans.as_mut().and_then(|scans| scans.take(node)) {
+            found.failed |= echoes_of(&scan).iter().any(|echo| echo.range < settings.collision_distance);
+        }
+        Ok(found)
+    }
+
+    /// The first sensor that cannot be heard, and why.
+    fn problem(&self, node: &Node, settings: &RefereeSettings) -> Option<String> {
+        let scans = self.scans.as_ref().and_then(|scans| {
+            let absent = || format!("nobody publishes {}; correct scan_topic", node.resolve(&settings.scan_topic));
+            scans.mismatch(node).or_else(|| (!scans.has_publisher(node)).then(absent))
+        });
+        let bumpers = self.bumpers.iter().find_map(|bumper| bumper.mismatch(node));
+        let poses = self.poses.as_ref().and_then(|poses| poses.problem(node));
+        poses.or(scans).or(bumpers).or_else(|| self.sighting.as_ref()?.problem(node))
+    }
+}
+
+fn serve(node: &mut Node, parameters: &mut Parameters<RefereeSettings>) -> Result<()> {
+    node.use_sim_time(parameters.current.use_sim_time)?;
+    let mut sensors = Sensors::new(node, &parameters.current)?;
+    let mut decisions = Subscription::<Decision>::fixed(node, &parameters.current.decision_topic, queue(100))?;
+    let rewards = node.publisher("reward", queue(100))?;
+    let (health, mut repeat, mut check) = (Health::default(), Every::new(REPEAT_SECONDS), Every::new(5.0));
+    check.restart();
+    while node.spin(TICK) {
+        parameters.answer();
+        let settings = &parameters.current;
+        if decisions.take_waiting().is_some() {
+            rewards.send(&reward(node.clock.stamp(), settings.rewards.score(1.0, false, false)));
+            // An episode is under way, so the next verdict is news, however soon it comes.
+            repeat = Every::new(REPEAT_SECONDS);
+        }
+        let Findings { arrived, failed, by_hand } = sensors.read(node, settings, &health)?;
+        if (arrived || failed) && (repeat.is_due() || by_hand) {
+            rewards.send(&reward(node.clock.stamp(), settings.rewards.score(0.0, arrived, failed)));
+        }
+        if check.is_due() {
+            health.set(Concern::Rewards, sensors.problem(node, settings));
+        }
+    }
+    Ok(())
+}
