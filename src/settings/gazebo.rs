@@ -50,6 +50,10 @@ parameters! {
         starts: Starts = Starts::default();
         goal: Goal = Goal::default();
         rewards: Scoring = Scoring::default();
+        /// In timed steps, how many times faster than real time Gazebo may run. Lockstep runs flat out.
+        time_scale: f64 = 1.0, within(0.01, 100);
+        /// In lockstep, first time this many bare steps with SIFT, and on exit compare the served steps with them.
+        benchmark_steps: u32 = 0;
         link: LinkSettings = LinkSettings::default();
         /// A PNG file in which the latest 50 paths are drawn when the node exits.
         paths_picture: String = String::new();

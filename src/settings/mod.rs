@@ -14,7 +14,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub use file::parse_value;
-pub use gazebo::GazeboSettings;
+pub use gazebo::{GazeboNames, GazeboSettings};
 pub use learner::{LearnerSettings, Reliability};
 pub use reference::reference_page;
 pub use robot::{ConsoleSettings, RefereeSettings, WatchdogSettings};

@@ -1,0 +1,210 @@
+//! One robot in Gazebo, over gz-transport.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use gz_msgs::boolean::Boolean;
+use gz_msgs::empty::Empty;
+use gz_msgs::image::PixelFormatType;
+use gz_msgs::twist::Twist;
+use gz_msgs::vector3d::Vector3d;
+use gz_msgs::world_control::WorldControl;
+use gz_msgs_common::GzMessage;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use crate::agent::Stamp;
+use crate::experience::Velocity;
+use crate::settings::{GazeboNames, GazeboSettings};
+use crate::tasks::{Goal, Pose, Starts};
+use crate::vision::RawImage;
+
+const ANSWER_TIME: Duration = Duration::from_secs(20);
+
+/// Something that Gazebo has published. Its time comes beside it.
+pub enum News {
+    Clock,
+    Frame(RawImage),
+    Pose(Pose),
+    Contact,
+    Scan(Box<gz_msgs::laserscan::LaserScan>),
+}
+
+pub struct Link {
+    node: gz_transport::Node,
+    names: GazeboNames,
+    commands: gz_transport::Publisher<Twist>,
+    sender: Sender<(Stamp, News)>,
+    pub news: Receiver<(Stamp, News)>,
+    /// The height at which the model was put into the world.
+    height: f64,
+    starts: (Starts, Goal, ChaCha8Rng),
+    /// The length of one step of physics, in nanoseconds.
+    pub tick: i64,
+}
+
+fn stamp(time: &gz_msgs::time::Time) -> Stamp {
+    Stamp(time.sec * 1_000_000_000 + i64::from(time.nsec))
+}
+
+fn vector(x: f64, y: f64, z: f64) -> Vector3d {
+    Vector3d { x, y, z, ..Default::default() }
+}
+
+fn frame(image: gz_msgs::image::Image) -> News {
+    let encoding = match image.pixel_format_type.enum_value_or_default() {
+        PixelFormatType::RGB_INT8 => "rgb8".into(),
+        PixelFormatType::BGR_INT8 => "bgr8".into(),
+        PixelFormatType::RGBA_INT8 => "rgba8".into(),
+        PixelFormatType::L_INT8 => "mono8".into(),
+        PixelFormatType::L_INT16 => "mono16".into(),
+        // The learner then refuses it by this name.
+        other => format!("{other:?}"),
+    };
+    News::Frame(RawImage { width: image.width, height: image.height, encoding, is_bigendian: false, step: image.step, data: image.data })
+}
+
+fn pose(pose: &gz_msgs::pose::Pose) -> News {
+    let turn = &pose.orientation;
+    News::Pose(Pose { x: pose.position.x, y: pose.position.y, heading: 2.0 * turn.z.atan2(turn.w) })
+}
+
+/// Waits for the named world, or for the only one.
+fn find_world(node: &gz_transport::Node, names: &GazeboNames, running: &dyn Fn() -> bool) -> Result<String> {
+    let began = Instant::now();
+    loop {
+        let services = node.service_list();
+        let worlds = services.iter().filter_map(|service| service.strip_prefix("/world/")?.strip_suffix("/scene/info"));
+        let worlds: Vec<&str> = worlds.collect();
+        match (names.world.as_str(), worlds.as_slice()) {
+            (_, []) => {}
+            ("", [only]) => return Ok((*only).into()),
+            (wanted, _) if worlds.contains(&wanted) => return Ok(wanted.into()),
+            (wanted, _) => bail!("gazebo.world is {wanted:?}, but Gazebo's worlds are: {}", worlds.join(", ")),
+        }
+        ensure!(
+            running() && began.elapsed().as_secs_f64() < names.patience,
+            "found no Gazebo world with the SceneBroadcaster system; start one, with the same GZ_PARTITION"
+        );
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+impl Link {
+    /// Leaves the world paused.
+    pub fn connect(settings: &GazeboSettings, running: &dyn Fn() -> bool) -> Result<Self> {
+        let mut node = gz_transport::Node::new().context("could not start gz-transport")?;
+        let names = GazeboNames { world: find_world(&node, &settings.gazebo, running)?, ..settings.gazebo.clone() };
+        let commands = node.advertise(&names.commands).context("gazebo.commands is not a valid topic")?;
+        let (sender, news) = channel();
+        let starts = (settings.starts.clone(), settings.goal.clone(), ChaCha8Rng::seed_from_u64(settings.seed));
+        let mut link = Self { node, names: names.clone(), commands, sender, news, height: 0.0, starts, tick: 0 };
+
+        let scene: gz_msgs::scene::Scene = link.ask("scene/info", &Empty::new())?;
+        let model = scene.model.iter().find(|model| model.name == names.model).with_context(|| {
+            let models: Vec<&str> = scene.model.iter().map(|model| model.name.as_str()).collect();
+            format!("gazebo.model is {:?}, but the world's models are: {}", names.model, models.join(", "))
+        })?;
+        link.height = model.pose.position.z;
+        link.measure_tick()?;
+
+        link.listen(&names.camera, |image: gz_msgs::image::Image| Some((stamp(&image.header.stamp), frame(image))))?;
+        link.listen(&names.odometry, |odometry: gz_msgs::odometry::Odometry| Some((stamp(&odometry.header.stamp), pose(&odometry.pose))))?;
+        link.listen(&names.contacts, |contacts: gz_msgs::contacts::Contacts| {
+            (!contacts.contact.is_empty()).then(|| (stamp(&contacts.header.stamp), News::Contact))
+        })?;
+        Ok(link)
+    }
+
+    fn measure_tick(&mut self) -> Result<()> {
+        self.run_for(1)?;
+        let topic = format!("/world/{}/stats", self.names.world);
+        let stats = self.node.subscribe_channel::<gz_msgs::world_stats::WorldStatistics>(&topic, 100).context("no statistics")?;
+        while self.tick == 0 {
+            let latest = stats.recv_timeout(ANSWER_TIME).context("Gazebo does not step")?;
+            self.tick = stamp(&latest.sim_time).0.checked_div(latest.iterations as i64).unwrap_or(0);
+        }
+        self.node.unsubscribe(&topic);
+        Ok(())
+    }
+
+    fn listen<T: GzMessage>(&mut self, topic: &str, read: fn(T) -> Option<(Stamp, News)>) -> Result<()> {
+        let sender = self.sender.clone();
+        let forward = move |message| read(message).into_iter().for_each(|news| drop(sender.send(news)));
+        ensure!(topic.is_empty() || self.node.subscribe(topic, forward), "{topic:?} is not a valid Gazebo topic");
+        Ok(())
+    }
+
+    /// Gazebo publishes its clock at every step of physics, which is costly, so only on request.
+    pub fn listen_to_clock(&mut self, listen: bool) -> Result<()> {
+        let topic = format!("/world/{}/clock", self.names.world);
+        if listen {
+            return self.listen(&topic, |clock: gz_msgs::clock::Clock| Some((stamp(&clock.sim), News::Clock)));
+        }
+        self.node.unsubscribe(&topic);
+        Ok(())
+    }
+
+    pub fn listen_to_lidar(&mut self) -> Result<()> {
+        let topic = self.names.lidar.clone();
+        self.listen(&topic, |scan: gz_msgs::laserscan::LaserScan| Some((stamp(&scan.header.stamp), News::Scan(scan.into()))))
+    }
+
+    fn ask<Answer: GzMessage>(&mut self, service: &str, request: &impl GzMessage) -> Result<Answer> {
+        let service = format!("/world/{}/{service}", self.names.world);
+        match self.node.request(&service, request, ANSWER_TIME) {
+            Some((answer, true)) => Ok(answer),
+            _ => bail!("Gazebo did not answer {service}; is it running, with the UserCommands system?"),
+        }
+    }
+
+    fn order(&mut self, service: &str, request: &impl GzMessage) -> Result<()> {
+        self.ask::<Boolean>(service, request).map(drop)
+    }
+
+    pub fn drive(&mut self, velocity: Velocity) {
+        let [x, y, z, roll, pitch, yaw] = velocity.axes();
+        let (linear, angular) = (Some(vector(x, y, z)).into(), Some(vector(roll, pitch, yaw)).into());
+        let _ = self.commands.publish(&Twist { linear, angular, ..Default::default() });
+    }
+
+    /// Puts the robot at a new start. Its velocity would survive that, so it is stopped too.
+    pub fn place_robot(&mut self) -> Result<()> {
+        self.drive(Velocity::ZERO);
+        let (starts, goal, rng) = &mut self.starts;
+        let start = starts.draw(goal, rng);
+        let (z, w) = (start.heading / 2.0).sin_cos();
+        let pose = gz_msgs::pose::Pose {
+            name: self.names.model.clone(),
+            position: Some(vector(start.x, start.y, self.height)).into(),
+            orientation: Some(gz_msgs::quaternion::Quaternion { z, w, ..Default::default() }).into(),
+            ..Default::default()
+        };
+        self.order("set_pose", &pose)
+    }
+
+    /// Runs so many steps of physics, and then stays paused. It returns before they are done.
+    pub fn run_for(&mut self, ticks: u32) -> Result<()> {
+        self.order("control", &WorldControl { pause: true, multi_step: ticks, ..Default::default() })
+    }
+
+    pub fn unpause(&mut self) -> Result<()> {
+        self.order("control", &WorldControl::default())
+    }
+
+    pub fn set_time_scale(&mut self, real_time_factor: f64) -> Result<()> {
+        let max_step_size = self.tick as f64 / 1e9;
+        self.order("set_physics", &gz_msgs::physics::Physics { real_time_factor, max_step_size, ..Default::default() })
+    }
+
+    /// It can only be lowered. Gazebo never answers this service.
+    pub fn set_camera_rate(&mut self, data: f64) {
+        let (service, rate) = (format!("{}/set_rate", self.names.camera), gz_msgs::double::Double { data, ..Default::default() });
+        self.node.request::<_, Empty>(&service, &rate, Duration::from_millis(500));
+    }
+
+    pub fn names(&self) -> &GazeboNames {
+        &self.names
+    }
+}

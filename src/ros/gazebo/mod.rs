@@ -1,0 +1,35 @@
+//! The `gazebo_world` node, which joins one robot in a running Gazebo world to ROS.
+
+mod benchmark;
+mod free;
+mod link;
+mod paused;
+
+use std::process::ExitCode;
+
+use link::Link;
+use paused::PausedWorld;
+
+use super::lockstep_world::LockstepWorld;
+use super::node;
+use super::parameters::Parameters;
+use crate::agent::StepSync;
+use crate::report::Paths;
+use crate::settings::GazeboSettings;
+
+pub fn main() -> ExitCode {
+    node::run(|node, parameters: &mut Parameters<GazeboSettings>| {
+        let settings = parameters.current.clone();
+        let mut paths = Paths::new(Some(settings.goal.clone()));
+        let served = Link::connect(&settings, &|| node.is_running()).and_then(|link| match settings.step.sync {
+            StepSync::Timed => free::serve(node, parameters, link, &mut paths),
+            StepSync::Lockstep => {
+                let world = PausedWorld::new(link, &settings, node.signalled())?;
+                let mut timed = benchmark::Timed::new(world, settings.benchmark_steps)?;
+                LockstepWorld::new(node)?.serve(node, &mut timed, &mut paths, || drop(parameters.answer()))
+            }
+        });
+        // Gazebo gets the same signal, so losing it then is no fault.
+        if node.is_running() { served } else { paths.save(&settings.paths_picture) }
+    })
+}
