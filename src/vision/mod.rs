@@ -2,6 +2,7 @@
 
 mod features;
 mod frame;
+pub mod matching;
 mod picture;
 mod sift;
 pub mod simd;
