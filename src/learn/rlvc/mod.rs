@@ -1,0 +1,176 @@
+//! Reinforcement Learning of Visual Classes (Jodogne and Piater, 2005): a tree of "is this feature in the
+//! image?" tests, refined wherever the Bellman residuals of a class vary. This file is the loop of section 3.5.
+
+mod candidates;
+mod classifier;
+mod mapped;
+mod policy;
+mod prune;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use candidates::Candidates;
+use classifier::Classifier;
+use mapped::MappedMdp;
+pub use policy::{Class, Node, RlvcPolicy};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+pub use split::SplitRule;
+use split::{Sample, Splitter};
+
+use super::{Iteration, LearnError, Learner, Policy};
+use crate::experience::{Experience, Interaction};
+use crate::parameters::parameters;
+
+parameters! {
+    pub struct RlvcSettings {
+        /// How a class's feature is chosen: by variance reduction, or by the paper's information score.
+        rule: SplitRule = SplitRule::Variance;
+        /// The chance that is accepted, for each class, of splitting it on noise.
+        significance: f64 = 0.1, within(0.04, 1);
+        /// The fewest interactions on each side of a split.
+        min_interactions: usize = 4, within(1, 10_000);
+        /// How many descriptors are sampled as features to test.
+        candidates: usize = 8000, within(1, 100_000);
+        /// A feature is present within this share of the usual distance to the nearest descriptor of a frame.
+        match_ratio: f64 = 0.55, within(0, 1);
+        /// How often the tree is grown again from its root, on the values that the earlier trees found.
+        regrowths: usize = 2, within(0, 20);
+        /// Whether classes that act alike are merged, and the tests between them dropped.
+        prune: bool = true;
+        /// Classes merge when their values differ by less than this share of the range of all values.
+        merge_tolerance: f64 = 0.03, within(0, 1);
+    }
+}
+
+pub struct Rlvc {
+    settings: RlvcSettings,
+    discount: f64,
+    seed: u64,
+    rng: ChaCha8Rng,
+    candidates: Candidates,
+    classifier: Classifier,
+    iterations: usize,
+}
+
+impl Rlvc {
+    pub fn new(settings: &RlvcSettings, discount: f64, seed: u64) -> Self {
+        Self {
+            settings: settings.clone(),
+            discount,
+            seed,
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            candidates: Candidates::default(),
+            classifier: Classifier::default(),
+            iterations: 0,
+        }
+    }
+
+    /// As [`Learner::refine`], with the policy's own type.
+    pub fn learn(
+        &mut self,
+        experience: &Experience,
+        watch: &mut dyn FnMut(Iteration),
+    ) -> Result<RlvcPolicy, LearnError> {
+        if experience.interactions().is_empty() {
+            return Err(LearnError::NoInteractions);
+        }
+        self.iterations = 0;
+        if self.candidates.are_outgrown_by(experience) {
+            self.candidates = Candidates::draw(experience, &self.settings, &mut self.rng);
+            self.plant(experience, watch);
+        } else {
+            self.candidates.extend(experience, &mut self.rng);
+            self.classifier.admit(&self.candidates);
+        }
+        let model = self.remove_aliasing(experience, watch);
+        Ok(self.policy(&model))
+    }
+
+    /// The first tests of a tree are chosen when its values are at their worst. So each new tree is started on the
+    /// mean of the values that the trees before it ended with.
+    fn plant(&mut self, experience: &Experience, watch: &mut dyn FnMut(Iteration)) {
+        self.classifier = Classifier::single_class(&self.candidates);
+        let mut frame_values = vec![0.0; experience.frames().len()];
+        for tree in 1..=self.settings.regrowths {
+            let model = self.remove_aliasing(experience, watch);
+            for (mean, value) in frame_values.iter_mut().zip(model.frame_values(&self.classifier)) {
+                *mean += (value - *mean) / tree as f64;
+            }
+            self.classifier = Classifier::single_class(&self.candidates);
+            let mut settled = BTreeSet::new();
+            while self.split_classes(experience, &frame_values, &mut settled) {}
+        }
+    }
+
+    /// Steps 2 to 4: solve the mapped MDP and split its aliased classes, until none is left.
+    fn remove_aliasing(&mut self, experience: &Experience, watch: &mut dyn FnMut(Iteration)) -> MappedMdp {
+        let mut settled = BTreeSet::new();
+        let mut frame_values = vec![0.0; experience.frames().len()];
+        loop {
+            let model = MappedMdp::solve(experience, &self.classifier, self.discount, &frame_values);
+            frame_values = model.frame_values(&self.classifier);
+            self.iterations += 1;
+            watch(Iteration {
+                number: self.iterations,
+                summary: format!("{} classes", self.classifier.class_count()),
+                policy: &|| Arc::new(self.policy(&model)),
+            });
+            // A class that showed no aliasing is looked at again only when the others have none either.
+            if !self.split_classes(experience, &frame_values, &mut settled) {
+                settled.clear();
+                if !self.split_classes(experience, &frame_values, &mut settled) {
+                    return model;
+                }
+            }
+        }
+    }
+
+    /// Step 3, for the classes not yet `settled`. Returns whether any was split.
+    fn split_classes(&mut self, experience: &Experience, frame_values: &[f64], settled: &mut BTreeSet<usize>) -> bool {
+        let target = |step: &Interaction| step.reward + self.discount * step.next.map_or(0.0, |id| frame_values[id.0]);
+        let mut samples = vec![Vec::new(); self.classifier.class_count()];
+        let mut largest = 0.0_f64;
+        for step in experience.interactions() {
+            largest = largest.max(target(step).abs());
+            let class = self.classifier.class_of(step.frame);
+            if !settled.contains(&class) {
+                samples[class].push(Sample { frame: step.frame, action: step.action, target: target(step) });
+            }
+        }
+        let splitter = Splitter { settings: &self.settings, candidates: &self.candidates, largest_target: largest };
+        let features: Vec<Option<usize>> = samples
+            .into_par_iter()
+            .enumerate()
+            .map(|(class, samples)| splitter.distinctive_feature(samples, self.seed ^ ((class as u64) << 32)))
+            .collect();
+        settled.extend((0..features.len()).filter(|&class| features[class].is_none()));
+        self.classifier.split(&features, &self.candidates);
+        features.iter().any(Option::is_some)
+    }
+
+    fn policy(&self, model: &MappedMdp) -> RlvcPolicy {
+        let classes = model.classes();
+        let (classes, merged_into) = match self.settings.prune {
+            true => prune::merge_alike(classes, self.settings.merge_tolerance),
+            false => (classes, (0..self.classifier.class_count()).collect()),
+        };
+        let nodes = prune::needed_tests(self.classifier.nodes(), &merged_into, |id| self.candidates.descriptor(id));
+        RlvcPolicy::new(self.candidates.squared_radius(), nodes, classes, model.mean_values())
+    }
+}
+
+impl Learner for Rlvc {
+    fn refine(
+        &mut self,
+        experience: &Experience,
+        watch: &mut dyn FnMut(Iteration),
+    ) -> Result<Arc<dyn Policy>, LearnError> {
+        Ok(Arc::new(self.learn(experience, watch)?))
+    }
+}
