@@ -46,6 +46,11 @@ impl Features {
         Self { width, descriptors, keypoints: vec![Keypoint::default(); count] }
     }
 
+    pub(super) fn collect<const WIDTH: usize>(found: impl Iterator<Item = (Keypoint, [u8; WIDTH])>) -> Self {
+        let (keypoints, rows): (Vec<_>, Vec<_>) = found.unzip();
+        Self { width: WIDTH, descriptors: rows.into_flattened(), keypoints }
+    }
+
     /// The features of several cameras as one percept, each row tagged with its camera.
     pub(super) fn of_cameras(cameras: &[Self]) -> Self {
         let width = cameras.first().map_or(0, Self::width) + CAMERA_COLUMNS;

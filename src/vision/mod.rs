@@ -2,10 +2,12 @@
 
 mod features;
 mod frame;
+mod invariants;
 pub mod matching;
 mod picture;
 mod sift;
 pub mod simd;
+mod subwindows;
 mod transform;
 
 pub use features::{Features, Keypoint, MAX_CAMERAS};

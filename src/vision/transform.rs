@@ -3,7 +3,7 @@
 use std::sync::{Arc, Once};
 
 use super::features::CAMERA_COLUMNS;
-use super::{Features, Picture, VisionError, resize, sift};
+use super::{Features, Picture, VisionError, invariants, resize, sift, subwindows};
 use crate::parameters::{choice, parameters};
 
 /// A resized picture may be at most this many times as tall as it is wide, or the reverse.
@@ -12,12 +12,14 @@ const MAX_ASPECT: u64 = 16;
 choice! {
     pub enum FeatureKind {
         Sift = "sift",
+        ColourInvariants = "colour_invariants",
+        Subwindows = "subwindows",
     }
 }
 
 parameters! {
     pub struct FeatureSettings {
-        /// What is extracted from each frame.
+        /// What is extracted from each frame. Choose subwindows for scenes with little texture.
         kind: FeatureKind = FeatureKind::Sift;
         /// Frames are resized to this many pixels across first.
         width: u32 = 320, within(32, 2048);
@@ -39,6 +41,8 @@ impl FeatureSettings {
     pub fn descriptor_width(&self, cameras: usize) -> usize {
         let own = match self.kind {
             FeatureKind::Sift => sift::WIDTH,
+            FeatureKind::ColourInvariants => invariants::WIDTH,
+            FeatureKind::Subwindows => subwindows::WIDTH,
         };
         if cameras > 1 { own + CAMERA_COLUMNS } else { own }
     }
@@ -73,6 +77,8 @@ impl FeatureSettings {
     fn describe(&self, picture: &Picture) -> Result<Features, VisionError> {
         match self.kind {
             FeatureKind::Sift => sift::describe(picture, self.max_count),
+            FeatureKind::ColourInvariants => invariants::describe(picture, self.max_count),
+            FeatureKind::Subwindows => Ok(subwindows::describe(picture, self.max_count)),
         }
     }
 }

@@ -13,7 +13,7 @@ use super::Features;
 use super::simd::Level;
 
 /// The widest descriptor whose squared distances the kernels can hold.
-const MAX_WIDTH: usize = 4096;
+pub const MAX_WIDTH: usize = 4096;
 
 /// A descriptor near a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

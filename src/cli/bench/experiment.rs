@@ -1,0 +1,174 @@
+//! What `bench maze` and `bench campus` share: learn from random interactions on several seeds, and score each policy.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow};
+use clap::Args;
+use serde_json::json;
+use statrs::statistics::Statistics;
+
+use super::dump::dump;
+use crate::cli::options::ParameterOptions;
+use crate::cli::{print, progress};
+use crate::control::ControlSettings;
+use crate::learn::rlvc::RlvcPolicy;
+use crate::learn::{Algorithm, Assessment, Policy};
+use crate::settings::{LearnerSettings, from_text};
+use crate::tasks::{Database, Experiment, FeatureCache, assess_all};
+use crate::vision::{FeatureKind, Features};
+
+pub type Scores = Vec<(&'static str, f64)>;
+
+#[derive(Args)]
+pub struct ExperimentOptions {
+    /// rlvc, vapi or hybrid
+    #[arg(long, value_name = "NAME")]
+    algorithm: Option<Algorithm>,
+    /// sift, colour_invariants or subwindows
+    #[arg(long, value_name = "KIND")]
+    features: Option<FeatureKind>,
+    /// How many random interactions to learn from
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    interactions: u32,
+    /// How many runs, each with the next seed
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    seeds: u16,
+    /// The results are the same with any number [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
+    threads: Option<u16>,
+    /// Where features are kept between runs [default: ~/.cache/visuomotor/features]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Extract every feature afresh, and keep none
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
+    /// Draw the paper's figures from the first seed, into this folder
+    #[arg(long, value_name = "DIR")]
+    figures: Option<PathBuf>,
+    /// Learn nothing, and write each seed's interactions and pictures into this folder, for other programs
+    #[arg(long, value_name = "DIR")]
+    dump: Option<PathBuf>,
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    parameters: ParameterOptions,
+}
+
+/// One seed's run.
+pub struct Trial {
+    scores: Scores,
+    /// What the final policy makes of each probe.
+    pub assessments: Vec<Assessment>,
+    /// The scores after each iteration of the learner, if they were asked for.
+    pub curve: Vec<(usize, Scores)>,
+}
+
+/// A benchmark's own part: its task for each seed, and its figures.
+pub trait Benchmark {
+    type Task: Experiment;
+    const NAME: &'static str;
+    const DRAWS_CURVE: bool;
+
+    fn task(&self, seed: u64) -> Self::Task;
+    fn draw(&self, trial: &Trial, folder: &Path) -> Result<()>;
+}
+
+impl ExperimentOptions {
+    /// These options over the task's parameter file.
+    pub fn settings(&self, task_file: &str) -> Result<ControlSettings> {
+        let base: LearnerSettings = from_text(task_file).map_err(|error| anyhow!(error))?;
+        let mut settings = self.parameters.laid_over(&base)?.control;
+        settings.learn.algorithm = self.algorithm.unwrap_or(settings.learn.algorithm);
+        settings.features.kind = self.features.unwrap_or(settings.features.kind);
+        Ok(settings)
+    }
+
+    pub fn run<B: Benchmark + Sync>(&self, benchmark: &B, settings: &ControlSettings) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build()?;
+        let mut seeds = (0..self.seeds).map(|offset| settings.agent.seed.wrapping_add(offset.into()));
+        if let Some(folder) = &self.dump {
+            return seeds.try_for_each(|seed| {
+                let (task, folder) = (benchmark.task(seed), folder.join(format!("seed-{seed}")));
+                let database = Database::collect(&task, self.interactions as usize, seed);
+                pool.install(|| dump(&task, &database, &folder)).with_context(|| folder.display().to_string())
+            });
+        }
+        let mut scores = Vec::new();
+        for seed in seeds {
+            let figures = self.figures.as_ref().filter(|_| scores.is_empty());
+            let with_curve = B::DRAWS_CURVE && figures.is_some();
+            let trial = pool.install(|| self.trial(&benchmark.task(seed), settings, seed, with_curve))?;
+            if let Some(folder) = figures {
+                let drawn = std::fs::create_dir_all(folder).map_err(Into::into).and_then(|()| benchmark.draw(&trial, folder));
+                drawn.with_context(|| folder.display().to_string())?;
+            }
+            scores.push(trial.scores);
+        }
+        self.print_summary(B::NAME, settings, &scores)
+    }
+
+    fn trial(&self, task: &impl Experiment, settings: &ControlSettings, seed: u64, with_curve: bool) -> Result<Trial> {
+        let database = Database::collect(task, self.interactions as usize, seed);
+        let probes: Vec<_> = task.probes().iter().map(|probe| probe.view).collect();
+        let mut cache = FeatureCache::open(self.cache_folder().as_deref(), task, &settings.features)?;
+        let bar = progress::bar(&format!("seed {seed}: describing"), (database.views.len() + probes.len()) as u64);
+        let frames = cache.features(&database.views, |more| bar.inc(more as u64))?;
+        let probes = cache.features(&probes, |more| bar.inc(more as u64))?;
+        drop(bar);
+
+        let experience = database.experience(task.actions().count(), settings.features.descriptor_width(1), frames);
+        let spinner = progress::spinner(&format!("seed {seed}: learning"));
+        let (began, cpu_before, mut curve) = (Instant::now(), cpu_seconds(), Vec::new());
+        let policy = settings.learn.new_learner(seed).refine(&experience, &mut |iteration| {
+            curve.extend(with_curve.then(|| (iteration.number, judge(task, &*(iteration.policy)(), &probes).1)));
+            spinner.set_message(iteration.summary);
+        })?;
+        let times = [("learning_seconds", began.elapsed().as_secs_f64()), ("learning_cpu_seconds", cpu_seconds() - cpu_before)];
+
+        let (assessments, mut scores) = judge(task, &*policy, &probes);
+        if let Some(tree) = RlvcPolicy::behind(&*policy) {
+            scores.extend([("classes", tree.classes().len() as f64), ("tests", tree.test_count() as f64)]);
+        }
+        scores.extend(times);
+        Ok(Trial { scores, assessments, curve })
+    }
+
+    fn cache_folder(&self) -> Option<PathBuf> {
+        let caches = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let default = caches.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        self.cache.clone().or(default.map(|caches| caches.join("visuomotor/features"))).filter(|_| !self.no_cache)
+    }
+
+    fn print_summary(&self, task: &str, settings: &ControlSettings, by_seed: &[Scores]) -> Result<()> {
+        let (algorithm, features, interactions) = (settings.learn.algorithm, settings.features.kind, self.interactions);
+        let mut lines = vec![format!("{task}, {algorithm}, {features}, {interactions} interactions")];
+        let mut summary =
+            json!({"task": task, "algorithm": algorithm.name(), "features": features.name(), "interactions": interactions});
+        for (at, (name, _)) in by_seed[0].iter().enumerate() {
+            let values: Vec<f64> = by_seed.iter().map(|scores| scores[at].1).collect();
+            let (mean, spread) = ((&values).mean(), (&values).population_std_dev());
+            summary[name] = json!({"mean": mean, "spread": spread, "by_seed": values});
+            let digits = if mean < 1.0 { 3 } else { 1 };
+            let each: Vec<String> = values.iter().map(|value| format!("{value:.digits$}")).collect();
+            lines.push(format!("{:24} {mean:.digits$} ± {spread:.digits$} ({})", name.replace('_', " "), each.join(", ")));
+        }
+        if self.json { print(summary) } else { print(lines.join("\n")) }
+    }
+}
+
+fn judge(task: &impl Experiment, policy: &dyn Policy, probes: &[Arc<Features>]) -> (Vec<Assessment>, Scores) {
+    let assessments = assess_all(policy, probes);
+    let scores = task.score(&assessments.iter().map(Assessment::best).collect::<Vec<_>>());
+    (assessments, scores)
+}
+
+/// The user and system time of this process so far, or NaN where there is no /proc.
+pub fn cpu_seconds() -> f64 {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let status = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
+    let fields = status.rsplit(')').next().unwrap_or_default().split_whitespace();
+    let ticks = fields.skip(11).take(2).filter_map(|field| field.parse::<f64>().ok()).reduce(|user, system| user + system);
+    ticks.map_or(f64::NAN, |ticks| ticks / TICKS_PER_SECOND)
+}

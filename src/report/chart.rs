@@ -1,0 +1,57 @@
+//! Line charts, as SVG.
+
+use plotters::prelude::*;
+
+use super::palette::colour_of;
+use crate::experience::ActionId;
+
+const FONT: (&str, u32) = ("sans-serif", 16);
+
+pub struct Series<'a> {
+    pub name: &'a str,
+    pub points: Vec<(f64, f64)>,
+    /// Drawn as dots, not joined up.
+    pub scattered: bool,
+}
+
+/// `axes` names x, which counts something, and then y.
+pub fn line_chart(axes: [&str; 2], series: &[Series]) -> anyhow::Result<String> {
+    let span = |coordinate: fn(&(f64, f64)) -> f64| {
+        let all = series.iter().flat_map(|series| &series.points).map(coordinate);
+        let (low, high) = (all.clone().fold(0.0, f64::min), all.fold(0.0, f64::max));
+        let margin = if high > low { 0.03 * (high - low) } else { 1.0 };
+        (if low < 0.0 { low - margin } else { low })..high + margin
+    };
+    let mut svg = String::new();
+    let area = SVGBackend::with_string(&mut svg, (760, 320)).into_drawing_area();
+    area.fill(&WHITE)?;
+    let mut builder = ChartBuilder::on(&area);
+    builder.margin(12).x_label_area_size(44).y_label_area_size(64);
+    let across = span(|point| point.0);
+    let mut chart = builder.build_cartesian_2d(across.clone(), span(|point| point.1))?;
+    chart
+        .configure_mesh()
+        .max_light_lines(0)
+        .bold_line_style(BLACK.mix(0.08))
+        .x_labels((across.end as usize + 1).min(10))
+        .y_labels(6)
+        .x_label_formatter(&|count| format!("{count:.0}"))
+        .x_desc(axes[0])
+        .y_desc(axes[1])
+        .label_style(FONT)
+        .draw()?;
+    for (at, Series { name, points, scattered }) in series.iter().enumerate() {
+        let [red, green, blue] = colour_of(ActionId(at + 5)).0;
+        let colour = RGBColor(red, green, blue);
+        let drawn = match scattered {
+            true => chart.draw_series(points.iter().map(|&point| Circle::new(point, 2, colour.mix(0.4).filled())))?,
+            false => chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(2)))?,
+        };
+        drawn.label(*name).legend(move |(x, y)| Circle::new((x + 10, y), 5, colour.filled()));
+    }
+    let corner = SeriesLabelPosition::MiddleRight;
+    chart.configure_series_labels().position(corner).background_style(WHITE.mix(0.85)).label_font(FONT).draw()?;
+    area.present()?;
+    drop((chart, area));
+    Ok(svg)
+}
