@@ -7,5 +7,6 @@ pub mod experience;
 pub mod forest;
 pub mod learn;
 pub mod parameters;
+pub mod report;
 pub mod tasks;
 pub mod vision;

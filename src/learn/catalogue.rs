@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use super::Learner;
+use super::rlvc::{Rlvc, RlvcSettings};
 use super::vapi::{Vapi, VapiSettings};
 use crate::forest::{Grower, Threads};
 use crate::parameters::{choice, parameters};
 
 choice! {
     pub enum Algorithm {
+        Rlvc = "rlvc",
         Vapi = "vapi",
     }
 }
@@ -19,6 +21,7 @@ parameters! {
         algorithm: Algorithm = Algorithm::Vapi;
         /// What a reward is worth for each step that it is delayed. Use about 1 - 1 / (steps to the goal).
         discount: f64 = 0.95, within(0, 0.999);
+        rlvc: RlvcSettings = RlvcSettings::default();
         vapi: VapiSettings = VapiSettings::default();
     }
 }
@@ -32,6 +35,7 @@ impl LearnSettings {
     /// A learner that asks `grower` for its forests.
     pub fn new_learner_with(&self, seed: u64, grower: Arc<dyn Grower>) -> Box<dyn Learner> {
         match self.algorithm {
+            Algorithm::Rlvc => Box::new(Rlvc::new(&self.rlvc, self.discount, seed)),
             Algorithm::Vapi => Box::new(Vapi::new(&self.vapi, self.discount, seed, grower)),
         }
     }

@@ -3,6 +3,7 @@
 mod catalogue;
 mod policy;
 mod policy_file;
+pub mod rlvc;
 #[cfg(test)]
 mod tests;
 pub mod vapi;

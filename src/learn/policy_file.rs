@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::rlvc::RlvcPolicy;
 use super::vapi::VapiPolicy;
 use super::{Algorithm, Policy};
 
@@ -56,6 +57,7 @@ pub fn decode_policy(
 fn read_named(bytes: &[u8]) -> Option<Arc<dyn Policy>> {
     let (name, body) = postcard::take_from_bytes::<&str>(bytes).ok()?;
     match name.parse().ok()? {
+        Algorithm::Rlvc => read::<RlvcPolicy>(body),
         Algorithm::Vapi => read::<VapiPolicy>(body),
     }
 }

@@ -1,8 +1,16 @@
 //! The built-in tasks, behind one [`World`] trait, and how a policy is judged on them.
 
+mod cache;
+pub mod campus;
+mod experiment;
+mod known_mdp;
+pub mod maze;
 pub mod room;
 mod scoring;
+mod stepped;
 mod world;
 
+pub use cache::FeatureCache;
+pub use experiment::{Database, Experiment, ViewId, assess_all};
 pub use scoring::{Goal, Scoring};
 pub use world::{Outcome, Pose, Verdict, World};

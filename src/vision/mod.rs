@@ -1,5 +1,6 @@
 //! From a camera's bytes to visual features. This is the only module that names OpenCV.
 
+mod canvas;
 mod features;
 mod frame;
 mod invariants;
@@ -10,9 +11,10 @@ pub mod simd;
 mod subwindows;
 mod transform;
 
+pub use canvas::Canvas;
 pub use features::{Features, Keypoint, MAX_CAMERAS};
 pub use frame::{Frame, RawImage};
-pub use picture::{MAX_FILE_BYTES, MAX_PIXELS, Picture, decode_picture, encode_jpeg, read_picture, resize};
+pub use picture::{MAX_FILE_BYTES, MAX_PIXELS, Picture, decode_picture, encode_jpeg, read_picture, resize, sample};
 pub use transform::{FeatureKind, FeatureSettings, Percept};
 
 /// Why a picture could not be used, in one line.

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgb};
 use opencv::boxed_ref::BoxedRef;
 use opencv::core::{Mat, Size, Vec3b};
 use opencv::imgproc;
@@ -83,6 +83,22 @@ pub fn resize(picture: &Picture, width: u32, height: u32) -> Result<Picture, Vis
     let mut resized = Mat::default();
     imgproc::resize(&as_mat(picture)?, &mut resized, Size::new(width as i32, height as i32), 0.0, 0.0, method)?;
     from_mat(&resized)
+}
+
+/// Bilinear, with pixel centres at half-integers.
+#[inline]
+pub fn sample(picture: &Picture, x: f32, y: f32) -> Rgb<u8> {
+    let between = |at: f32, length: u32| {
+        let at = (at - 0.5).clamp(0.0, (length - 1) as f32);
+        (at as u32, (at as u32 + 1).min(length - 1), at - (at as u32) as f32)
+    };
+    let ((x0, x1, across), (y0, y1, down)) = (between(x, picture.width()), between(y, picture.height()));
+    let corners = [(x0, y0), (x1, y0), (x0, y1), (x1, y1)].map(|corner| picture[corner]);
+    Rgb(std::array::from_fn(|channel| {
+        let [a, b, c, d] = corners.map(|corner| f32::from(corner[channel]));
+        let (top, bottom) = (a + (b - a) * across, c + (d - c) * across);
+        (top + (bottom - top) * down + 0.5) as u8
+    }))
 }
 
 /// The same pixels, for OpenCV, in RGB order.

@@ -57,24 +57,10 @@ impl RlvcPolicy {
         Self { squared_radius, nodes, classes, mean_values }
     }
 
-    /// Whether a policy read from a file is a tree, and fits these actions and features. Nothing else may be
-    /// asked of one that is not.
-    pub fn is_valid(&self, action_count: usize, descriptor_width: usize) -> bool {
-        let are_values = |values: &[f64]| values.len() == action_count && values.iter().all(|value| value.is_finite());
-        let mut has_parent = vec![false; self.nodes.len()];
-        let mut adopt = |parent: usize, child: usize| {
-            child > parent && has_parent.get_mut(child).is_some_and(|had| !std::mem::replace(had, true))
-        };
-        let is_tree = self.nodes.iter().enumerate().all(|(at, node)| match node {
-            Node::Test { feature, present, absent } => {
-                feature.len() == descriptor_width && adopt(at, *present) && adopt(at, *absent)
-            }
-            Node::Leaf { class } => *class < self.classes.len(),
-        });
-        is_tree
-            && !self.nodes.is_empty()
-            && are_values(&self.mean_values)
-            && self.classes.iter().all(|class| are_values(&class.values) && class.tries.len() == action_count)
+    /// The tree of a policy, if RLVC made it.
+    pub fn behind(policy: &dyn Policy) -> Option<Self> {
+        let bytes = (policy.algorithm() == Algorithm::Rlvc).then(|| policy.to_bytes())?;
+        postcard::from_bytes(&bytes.ok()?).ok()
     }
 
     pub fn nodes(&self) -> &[Node] {
@@ -105,6 +91,28 @@ impl RlvcPolicy {
 impl Policy for RlvcPolicy {
     fn algorithm(&self) -> Algorithm {
         Algorithm::Rlvc
+    }
+
+    fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
+        postcard::to_stdvec(self)
+    }
+
+    fn is_valid(&self, action_count: usize, descriptor_width: usize) -> bool {
+        let are_values = |values: &[f64]| values.len() == action_count && values.iter().all(|value| value.is_finite());
+        let mut has_parent = vec![false; self.nodes.len()];
+        let mut adopt = |parent: usize, child: usize| {
+            child > parent && has_parent.get_mut(child).is_some_and(|had| !std::mem::replace(had, true))
+        };
+        let is_tree = self.nodes.iter().enumerate().all(|(at, node)| match node {
+            Node::Test { feature, present, absent } => {
+                feature.len() == descriptor_width && adopt(at, *present) && adopt(at, *absent)
+            }
+            Node::Leaf { class } => *class < self.classes.len(),
+        });
+        is_tree
+            && !self.nodes.is_empty()
+            && are_values(&self.mean_values)
+            && self.classes.iter().all(|class| are_values(&class.values) && class.tries.len() == action_count)
     }
 
     fn assess(&self, features: &Features) -> Assessment {

@@ -4,7 +4,7 @@ use image::{Rgb, imageops};
 
 use super::SIDE;
 use crate::tasks::Pose;
-use crate::vision::{Picture, VisionError, decode_picture, resize};
+use crate::vision::{Picture, VisionError, decode_picture, resize, sample};
 
 const VIEW_WIDTH: u32 = 320;
 const VIEW_HEIGHT: u32 = 240;
@@ -104,19 +104,4 @@ fn cast(from: Pose, dx: f64, dy: f64) -> (f64, f64) {
         (true, false, _) => 4.0 * SIDE - y,
     };
     (depth, around)
-}
-
-/// Bilinear, with pixel centres at half-integers.
-fn sample(picture: &Picture, x: f32, y: f32) -> Rgb<u8> {
-    let between = |at: f32, length: u32| {
-        let at = (at - 0.5).clamp(0.0, (length - 1) as f32);
-        (at as u32, (at as u32 + 1).min(length - 1), at - (at as u32) as f32)
-    };
-    let ((x0, x1, across), (y0, y1, down)) = (between(x, picture.width()), between(y, picture.height()));
-    let corners = [(x0, y0), (x1, y0), (x0, y1), (x1, y1)].map(|corner| picture[corner]);
-    Rgb(std::array::from_fn(|channel| {
-        let [a, b, c, d] = corners.map(|corner| f32::from(corner[channel]));
-        let (top, bottom) = (a + (b - a) * across, c + (d - c) * across);
-        (top + (bottom - top) * down + 0.5) as u8
-    }))
 }

@@ -1,0 +1,10 @@
+//! Pictures of what a policy has learned, and the HTML report of a run.
+
+mod chart;
+mod debug;
+mod maze;
+mod palette;
+
+pub use chart::{Series, line_chart};
+pub use debug::debug_picture;
+pub use maze::{maze_policy, maze_values};
