@@ -167,6 +167,7 @@ impl Splitter<'_> {
 }
 
 /// How one feature and one cut point divide the same interactions.
+#[derive(Clone, Copy)]
 struct Table {
     total: f64,
     present: f64,
