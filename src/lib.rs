@@ -2,11 +2,15 @@
 //!
 //! docs/architecture.md explains how the modules fit together.
 
+pub mod agent;
 pub mod cli;
+pub mod control;
 pub mod experience;
 pub mod forest;
 pub mod learn;
 pub mod parameters;
+pub mod recordings;
 pub mod report;
+pub mod settings;
 pub mod tasks;
 pub mod vision;

@@ -6,13 +6,18 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 
 use super::World;
+use super::campus::{Campus, Scenery};
+use super::maze::Maze;
 use super::room::{Room, Walls, photographs};
+use super::stepped::Stepped;
 use crate::parameters::{choice, parameters};
-use crate::vision::read_picture;
+use crate::vision::{FeatureSettings, read_picture};
 
 choice! {
     pub enum Task {
         Room = "room",
+        Maze = "maze",
+        Campus = "campus",
     }
 }
 
@@ -21,14 +26,21 @@ parameters! {
         /// The task to serve.
         task: Task = Task::Room;
         /// Other pictures than the built-in ones. For the room: a folder of photographs, or `flat` for plain colours.
+        /// For the maze: a picture of the floor. For the campus: a folder of 11 panoramas, or of 44 folders of photographs.
         pictures: String = String::new();
     }
 }
 
 impl TaskSettings {
     pub fn new_world(&self, seed: u64) -> anyhow::Result<Box<dyn World>> {
+        let pictures = (!self.pictures.is_empty()).then(|| Path::new(&self.pictures));
         Ok(match self.task {
             Task::Room => Box::new(Room::new(Arc::new(self.walls()?), seed)),
+            Task::Maze => Box::new(Stepped::new(Maze::on(pictures)?, seed)),
+            Task::Campus => {
+                let scenery = Scenery::of(pictures, FeatureSettings::default().width)?;
+                Box::new(Stepped::new(Campus::new(scenery, seed), seed))
+            }
         })
     }
 

@@ -2,15 +2,21 @@
 
 mod cache;
 pub mod campus;
+mod catalogue;
 mod experiment;
 mod known_mdp;
 pub mod maze;
 pub mod room;
 mod scoring;
+mod session;
+mod starts;
 mod stepped;
 mod world;
 
 pub use cache::FeatureCache;
+pub use catalogue::{Task, TaskSettings};
 pub use experiment::{Database, Experiment, ViewId, assess_all};
 pub use scoring::{Goal, Scoring};
+pub use session::{Session, count_successes};
+pub use starts::Starts;
 pub use world::{Outcome, Pose, Verdict, World};

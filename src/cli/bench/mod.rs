@@ -1,12 +1,29 @@
 //! `visuomotor bench`: one file for each benchmark.
 
+mod campus;
+mod dump;
+mod experiment;
+mod maze;
+mod room;
+
 use clap::Subcommand;
 
 #[derive(Subcommand)]
-pub enum Bench {}
+pub enum Bench {
+    /// Learn the room by exploring, then drive from new starts
+    Room(room::RoomBench),
+    /// The RLVC paper's maze, on any floor picture
+    Maze(maze::MazeBench),
+    /// The V-API paper's campus, from panoramas or photographs
+    Campus(campus::CampusBench),
+}
 
 impl Bench {
     pub fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Room(bench) => bench.run(),
+            Self::Maze(bench) => bench.run(),
+            Self::Campus(bench) => bench.run(),
+        }
     }
 }
