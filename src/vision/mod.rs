@@ -1,5 +1,6 @@
 //! From a camera's bytes to visual features. This is the only module that names OpenCV.
 
+mod alignment;
 mod canvas;
 mod features;
 mod frame;
@@ -11,6 +12,7 @@ pub mod simd;
 mod subwindows;
 mod transform;
 
+pub use alignment::align;
 pub use canvas::Canvas;
 pub use features::{Features, Keypoint, MAX_CAMERAS};
 pub use frame::{Frame, RawImage};
