@@ -23,8 +23,17 @@ const MARGIN: usize = 6;
 
 /// The invariants' mean over the photographs in worlds/photos, and the inverse of the Cholesky factor of their
 /// covariance there. Stored runs depend on these staying as they are.
-const MEAN: [f32; WIDTH] = [0.0; WIDTH];
-const WHITENING: [[f32; WIDTH]; WIDTH] = [[0.0; WIDTH]; WIDTH];
+const MEAN: [f32; WIDTH] = [128.57, 102.04, 92.84, 5.55, 5.69, 5.65, 5.45, 5.28];
+const WHITENING: [[f32; WIDTH]; WIDTH] = [
+    [0.0179, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+    [-0.0157, 0.0306, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+    [0.0242, -0.0965, 0.0786, 0.0, 0.0, 0.0, 0.0, 0.0],
+    [0.0069, -0.0103, 0.0008, 0.2170, 0.0, 0.0, 0.0, 0.0],
+    [-0.0033, -0.0039, -0.0002, -0.6525, 0.7018, 0.0, 0.0, 0.0],
+    [0.0087, -0.0106, 0.0009, 0.1412, -1.0471, 0.9582, 0.0, 0.0],
+    [0.0085, -0.0133, 0.0042, -0.6970, -0.8901, 0.1397, 1.4707, 0.0],
+    [0.0003, 0.0051, -0.0072, 0.4110, 0.6826, -0.7013, -2.0760, 1.6946],
+];
 /// A byte spans four standard deviations each way.
 const LEVELS_PER_DEVIATION: f32 = 32.0;
 
@@ -107,15 +116,5 @@ mod tests {
         let found = upright.rows().filter(|row| nearest(row, &turned).unwrap().squared_distance <= 8);
         assert!(found.count() >= 95);
         assert!(upright.rows().collect::<std::collections::BTreeSet<_>>().len() >= 95);
-    }
-
-    #[test]
-    fn temporary_dump() {
-        let mut out = String::new();
-        for p in crate::tasks::room::photographs().unwrap() {
-            let p = crate::vision::resize(&p, 320, 320).unwrap();
-            for (_, v) in measure(&p, 200).unwrap() { out += &format!("{}\n", v.map(|x| x.to_string()).join(" ")); }
-        }
-        std::fs::write("/var/tmp/papers/inv.txt", out).unwrap();
     }
 }

@@ -11,7 +11,7 @@ use crate::tasks::known_mdp::{Effect, KnownMdp};
 /// Cells along each side.
 pub const GRID: usize = 50;
 /// The noise on each axis is stood in for by this many equally likely values.
-const QUANTILES: usize = 20;
+const QUANTILES: usize = 50;
 
 pub fn cell_centre(cell: usize) -> Place {
     [cell % GRID, cell / GRID].map(|index| (index as f64 + 0.5) / GRID as f64)

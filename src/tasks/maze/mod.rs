@@ -174,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn the_grid_predicts_the_return_of_driving_the_real_maze() {
+    fn the_grid_predicts_the_return_of_sampled_moves_between_its_cells() {
         let (maze, rng) = (Maze::on(None).unwrap(), &mut ChaCha8Rng::seed_from_u64(0));
         let best = |probe: Probe| Assessment { values: probe.optimal_values, ..Assessment::default() }.best();
         let optimal: Vec<ActionId> = maze.probes().into_iter().map(best).collect();
@@ -182,16 +182,16 @@ mod tests {
         assert!(maze.score(&[ActionId(0); GRID * GRID])[0].1 < 0.3);
 
         let (values, mut predicted, mut earned) = (maze.optimal_values(), 0.0, 0.0);
-        for _ in 0..2000 {
-            let mut place = maze.start(rng);
-            predicted += values[grid::cell_of(place)];
+        for _ in 0..20_000 {
+            let mut cell = grid::cell_of(maze.start(rng));
+            predicted += values[cell];
             for step in 0..100 {
-                let (reward, next) = maze.step(place, optimal[grid::cell_of(place)], rng);
+                let (reward, next) = maze.step(cell_centre(cell), optimal[cell], rng);
                 earned += reward * DISCOUNT.powi(step);
                 let Some(next) = next else { break };
-                place = next;
+                cell = grid::cell_of(next);
             }
         }
-        assert!((earned / predicted - 1.0).abs() < 0.03, "{earned} against {predicted}");
+        assert!((earned / predicted - 1.0).abs() < 0.01, "{earned} against {predicted}");
     }
 }
