@@ -10,7 +10,7 @@ set(messages msg/Decision.msg msg/Episode.msg msg/Reward.msg msg/Status.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES geometry_msgs std_msgs)
 
 set(features ros cluster)
-set(programs visuomotor learner simulator referee watchdog console)
+set(programs visuomotor learner simulator referee watchdog console camera_check)
 
 option(VISUOMOTOR_GAZEBO "Build gazebo_world where Gazebo Harmonic is installed" ON)
 find_package(PkgConfig REQUIRED)

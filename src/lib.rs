@@ -11,6 +11,8 @@ pub mod learn;
 pub mod parameters;
 pub mod recordings;
 pub mod report;
+#[cfg(feature = "ros")]
+pub mod ros;
 pub mod settings;
 pub mod tasks;
 pub mod vision;

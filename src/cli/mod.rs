@@ -5,6 +5,7 @@ mod bench;
 mod deploy;
 mod import;
 mod inspect;
+mod marker;
 mod options;
 mod progress;
 mod train;
@@ -36,6 +37,8 @@ enum Command {
     Export(deploy::Export),
     /// Make an earlier policy the current one
     Rollback(deploy::Rollback),
+    /// Draw an ArUco marker to print and put at the goal
+    Marker(marker::Marker),
     /// Print the reference page of every parameter
     Parameters,
     /// Measure a learner on a built-in task, or time a kernel
@@ -51,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Inspect(inspect) => inspect.run(),
         Command::Export(export) => export.run(),
         Command::Rollback(rollback) => rollback.run(),
+        Command::Marker(marker) => marker.run(),
         Command::Parameters => print(crate::settings::reference_page().trim_end()),
         Command::Bench(bench) => bench.run(),
     };

@@ -4,7 +4,9 @@ mod chart;
 mod debug;
 mod maze;
 mod palette;
+mod paths;
 
 pub use chart::{Series, line_chart};
 pub use debug::debug_picture;
 pub use maze::{maze_policy, maze_values};
+pub use paths::Paths;

@@ -89,6 +89,12 @@ impl Node {
         self.arguments.resolve(&self.name, topic)
     }
 
+    /// Set once a signal has asked the node to end.
+    #[cfg(feature = "gazebo")]
+    pub fn signalled(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.signalled)
+    }
+
     pub fn is_running(&self) -> bool {
         !self.signalled.load(Ordering::Relaxed)
     }

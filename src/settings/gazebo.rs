@@ -45,6 +45,8 @@ parameters! {
         step: StepSettings = StepSettings::default();
         /// Expect `cmd_vel` as `TwistStamped`.
         stamped_commands: bool = false;
+        /// In timed steps, the camera's ROS topic. A name that ends in `/compressed` gets JPEG.
+        image_topic: String = "image".into();
         /// Has no effect: this node is the one that publishes `/clock`.
         use_sim_time: bool = false;
         starts: Starts = Starts::default();

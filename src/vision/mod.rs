@@ -5,6 +5,7 @@ mod canvas;
 mod features;
 mod frame;
 mod invariants;
+mod marker;
 pub mod matching;
 mod picture;
 mod sift;
@@ -16,6 +17,7 @@ pub use alignment::align;
 pub use canvas::Canvas;
 pub use features::{Features, Keypoint, MAX_CAMERAS};
 pub use frame::{Frame, RawImage};
+pub use marker::{Marker, draw_marker, find_markers};
 pub use picture::{MAX_FILE_BYTES, MAX_PIXELS, Picture, decode_picture, encode_jpeg, read_picture, resize, sample};
 pub use transform::{FeatureKind, FeatureSettings, Percept};
 

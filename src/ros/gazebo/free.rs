@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use r2r::rosgraph_msgs::msg::Clock;
-use r2r::sensor_msgs::msg::{Image, LaserScan};
+use r2r::sensor_msgs::msg::{CompressedImage, Image, LaserScan};
 use r2r::std_msgs::msg::Bool;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -14,16 +14,43 @@ use super::link::{Link, News};
 use crate::agent::Stamp;
 use crate::report::Paths;
 use crate::ros::messages;
-use crate::ros::node::Node;
+use crate::ros::node::{Node, Publisher};
 use crate::ros::parameters::Parameters;
 use crate::ros::topics::{Service, queue};
 use crate::ros::velocities::VelocitySubscription;
 use crate::settings::GazeboSettings;
 use crate::tasks::Verdict;
+use crate::vision::{Frame, RawImage, encode_jpeg};
 
 /// The least simulated time between messages, in nanoseconds.
 const CLOCK_PERIOD: i64 = 20_000_000;
 const POSE_PERIOD: i64 = 50_000_000;
+
+enum CameraPublisher {
+    Raw(Publisher<Image>),
+    Jpeg(Publisher<CompressedImage>),
+}
+
+impl CameraPublisher {
+    fn new(node: &mut Node, topic: &str) -> Result<Self> {
+        Ok(match topic.ends_with("/compressed") {
+            true => Self::Jpeg(node.publisher(topic, queue(2))?),
+            false => Self::Raw(node.publisher(topic, queue(2))?),
+        })
+    }
+
+    fn send(&self, taken: Stamp, image: RawImage) -> Result<()> {
+        let header = messages::header(taken, "camera");
+        match self {
+            Self::Raw(publisher) => publisher.send(&messages::image(header, image)),
+            Self::Jpeg(publisher) => {
+                let data = encode_jpeg(&Frame::Raw(image).decode()?)?;
+                publisher.send(&CompressedImage { header, format: "jpeg".into(), data });
+            }
+        }
+        Ok(())
+    }
+}
 
 fn scan(at: Stamp, scan: &gz_msgs::laserscan::LaserScan) -> LaserScan {
     LaserScan {
@@ -50,7 +77,7 @@ fn is_due(last: &mut Stamp, at: Stamp, period: i64) -> bool {
 pub fn serve(node: &mut Node, parameters: &mut Parameters<GazeboSettings>, mut link: Link, paths: &mut Paths) -> Result<()> {
     let mut commands = VelocitySubscription::new(node, "cmd_vel", parameters.current.stamped_commands)?;
     let mut resets = Service::new(node, "reset")?;
-    let (clock, images) = (node.publisher("/clock", queue(1))?, node.publisher::<Image>("image", queue(2))?);
+    let (clock, images) = (node.publisher("/clock", queue(1))?, CameraPublisher::new(node, &parameters.current.image_topic)?);
     let (poses, bumper) = (node.publisher("odom", queue(10))?, node.publisher("bumper", queue(10))?);
     let scans = node.publisher("scan", queue(2))?;
     link.set_time_scale(parameters.current.time_scale)?;
@@ -60,7 +87,7 @@ pub fn serve(node: &mut Node, parameters: &mut Parameters<GazeboSettings>, mut l
     link.unpause()?;
 
     let mut rng = ChaCha8Rng::seed_from_u64(parameters.current.seed);
-    let mut in_flight: VecDeque<(Stamp, Image)> = VecDeque::new();
+    let mut in_flight: VecDeque<(Stamp, Stamp, RawImage)> = VecDeque::new();
     let (mut now, mut last_pose, mut touched) = (Stamp(0), Stamp(0), false);
     while node.spin(Duration::from_millis(3)) {
         parameters.answer();
@@ -76,7 +103,7 @@ pub fn serve(node: &mut Node, parameters: &mut Parameters<GazeboSettings>, mut l
                 News::Frame(image) if rng.random::<f64>() >= settings.link.loss => {
                     let delay = settings.link.delay + settings.link.jitter * rng.random_range(-1.0..=1.0);
                     let arrival = if delay > 0.0 { Stamp(at.0 + (delay * 1e9) as i64) } else { Stamp(0) };
-                    in_flight.push_back((arrival, messages::image(messages::header(at, "camera"), image)));
+                    in_flight.push_back((arrival, at, image));
                 }
                 News::Contact => touched = true,
                 News::Pose(pose) if is_due(&mut last_pose, at, POSE_PERIOD) => {
@@ -88,8 +115,8 @@ pub fn serve(node: &mut Node, parameters: &mut Parameters<GazeboSettings>, mut l
                 News::Clock | News::Frame(_) | News::Pose(_) => {}
             }
         }
-        while in_flight.front().is_some_and(|(arrival, _)| *arrival <= now) {
-            in_flight.pop_front().into_iter().for_each(|(_, image)| images.send(&image));
+        while in_flight.front().is_some_and(|(arrival, ..)| *arrival <= now) {
+            in_flight.pop_front().into_iter().try_for_each(|(_, taken, image)| images.send(taken, image))?;
         }
     }
     link.drive(crate::experience::Velocity::ZERO);

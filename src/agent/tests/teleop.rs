@@ -1,0 +1,94 @@
+use super::*;
+use crate::experience::ActionId;
+
+impl Rig {
+    /// As a joystick does, or a keyboard that repeats its last speed.
+    fn hold(&mut self, command: Velocity, seconds: f64) {
+        self.pass(seconds, |rig| {
+            rig.frame(0, rig.millisecond());
+            rig.tell(Event::Teleop(command));
+        });
+    }
+
+    fn demonstrating() -> Self {
+        let mut rig = Self::new(|_| {});
+        rig.ask(Request::Demonstrate);
+        rig.film(1.0);
+        assert!(rig.velocity.is_zero());
+        rig
+    }
+}
+
+#[test]
+fn a_person_takes_over_and_the_robot_stands_still_when_they_let_go() {
+    let mut rig = Rig::driving(|_| {});
+    rig.hold(LEFT, 1.125);
+    assert_eq!(rig.velocity, LEFT);
+    assert!(rig.stored.len() == 2 && rig.stored.iter().all(|step| step.demonstrated && step.action == ActionId(1)));
+    rig.film(3.0);
+    assert_eq!((rig.velocity, rig.state()), (Velocity::ZERO, State::Manual));
+    rig.ask(Request::Start);
+    rig.film(0.5);
+    assert_eq!((rig.velocity, rig.endings.len()), (FORWARD, 0));
+}
+
+#[test]
+fn one_key_press_is_one_step() {
+    let mut rig = Rig::demonstrating();
+    for _ in 0..3 {
+        rig.tell(Event::Teleop(FORWARD));
+        rig.turn();
+        rig.film(2.0);
+        assert!(rig.velocity.is_zero());
+    }
+    assert_eq!(rig.stored.iter().map(|step| (step.frame, step.next)).collect::<Vec<_>>(), [1000, 3000, 5000].map(|at| (at, Some(at + 500))));
+}
+
+#[test]
+fn an_idle_keyboard_that_repeats_zero_does_not_block_the_policy() {
+    let mut rig = Rig::driving(|_| {});
+    rig.hold(Velocity::ZERO, 1.0);
+    assert!(rig.velocity.is_zero());
+    rig.ask(Request::Start);
+    rig.hold(Velocity::ZERO, 1.0);
+    assert_eq!(rig.velocity, FORWARD);
+}
+
+#[test]
+fn a_command_that_is_no_action_is_obeyed_within_the_limits_and_not_stored() {
+    let mut rig = Rig::demonstrating();
+    rig.hold(Velocity::planar(-1.0, 2.0), 2.0);
+    assert_eq!((rig.velocity, rig.stored.len()), (Velocity::planar(-0.25, 0.5), 0));
+    assert!(rig.concerns.contains(&Concern::Teleop));
+}
+
+#[test]
+fn success_given_after_stopping_at_the_goal_rewards_the_last_step() {
+    let mut rig = Rig::demonstrating();
+    rig.hold(FORWARD, 1.375);
+    rig.hold(Velocity::planar(0.05, 0.0), 0.125);
+    rig.hold(Velocity::ZERO, 4.0);
+    rig.reward(100.0, true, false);
+    assert_eq!(rig.steps(), [(1125, 0.0, Some(1625)), (1625, 0.0, Some(2125)), (2125, 100.0, None)]);
+}
+
+#[test]
+fn a_crash_after_long_reversing_is_not_blamed_on_the_last_action() {
+    let mut rig = Rig::demonstrating();
+    rig.hold(FORWARD, 0.5);
+    rig.hold(FORWARD.scaled(-1.0), 2.0);
+    rig.reward(-20.0, true, false);
+    assert_eq!(rig.steps(), [(1125, 0.0, Some(1625))]);
+}
+
+#[test]
+fn driving_back_to_the_start_is_not_stored_and_a_stop_beats_a_held_key() {
+    let mut rig = Rig::demonstrating();
+    rig.hold(FORWARD, 0.25);
+    rig.reward(100.0, true, false);
+    rig.hold(FORWARD, 3.0);
+    assert_eq!((rig.velocity, rig.stored.len()), (FORWARD, 1));
+    rig.ask(Request::Stop);
+    rig.hold(FORWARD, 1.0);
+    assert!(rig.velocity.is_zero());
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    visuomotor::ros::camera_check::main()
+}
