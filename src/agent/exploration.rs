@@ -66,7 +66,8 @@ impl Explorer {
     /// Turning on the spot shows nothing of other places, so actions that travel count double.
     fn random(&mut self, actions: &Actions) -> ActionId {
         let all: Vec<_> = actions.iter().collect();
-        let drawn = all.choose_weighted(&mut self.rng, |(_, action)| 1 + u32::from(action.velocity.linear_speed() > 0.0));
+        let drawn =
+            all.choose_weighted(&mut self.rng, |(_, action)| 1 + u32::from(action.velocity.linear_speed() > 0.0));
         drawn.map_or(ActionId(0), |(id, _)| *id)
     }
 

@@ -54,7 +54,8 @@ impl Ledger {
     pub fn accepts(&mut self, reward: Reward) -> bool {
         let usable = is_usable_reward(reward.value);
         if !usable {
-            let message = format!("refused a reward of {:e}; rewards must be finite and within ±{MAX_REWARD:e}", reward.value);
+            let message =
+                format!("refused a reward of {:e}; rewards must be finite and within ±{MAX_REWARD:e}", reward.value);
             self.raise(Concern::RewardValues, message);
         }
         usable
@@ -87,7 +88,10 @@ impl Ledger {
             self.grace -= 1;
             return None;
         } else {
-            self.raise(Concern::Lost, "lost: the robot does not recognise its view, so it has stopped; put it where it has learned");
+            self.raise(
+                Concern::Lost,
+                "lost: the robot does not recognise its view, so it has stopped; put it where it has learned",
+            );
             Ending::Lost
         };
         self.in_episode = true;
@@ -121,7 +125,14 @@ impl Ledger {
         if self.settings.mode == Mode::Learn {
             let Begun { from: frame, action, reward, demonstrated } = step;
             self.interactions += 1;
-            self.commands.push(Command::Store(Step { episode: self.episode.number, frame, action, reward, next, demonstrated }));
+            self.commands.push(Command::Store(Step {
+                episode: self.episode.number,
+                frame,
+                action,
+                reward,
+                next,
+                demonstrated,
+            }));
         }
     }
 

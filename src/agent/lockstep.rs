@@ -16,8 +16,12 @@ const RESET_SECONDS: f64 = 10.0;
 enum Phase {
     Stopped,
     /// `since` is set at the next tick, so that time spent refining does not count as waiting.
-    Resetting { since: Option<f64> },
-    Running { from: f64 },
+    Resetting {
+        since: Option<f64>,
+    },
+    Running {
+        from: f64,
+    },
 }
 
 pub(super) struct Lockstep {

@@ -77,9 +77,15 @@ pub struct Ticket(pub(super) u64);
 pub enum Event {
     /// No other event is waiting. The agent looks only then, and so at the newest frames.
     Tick,
-    Frame { camera: usize, shot: Arc<Shot> },
+    Frame {
+        camera: usize,
+        shot: Arc<Shot>,
+    },
     /// `source` is a place in `reward_topics` and the message's stamp. A bare number has neither.
-    Reward { reward: Reward, source: Option<(usize, Stamp)> },
+    Reward {
+        reward: Reward,
+        source: Option<(usize, Stamp)>,
+    },
     Request(Request),
     Estop(bool),
     Teleop(Velocity),
@@ -134,7 +140,11 @@ pub enum Command {
     Announce(Decision),
     Store(Step<Arc<View>>),
     /// `goal` is what the cameras showed, if the episode ended in success.
-    EndEpisode { episode: Episode, ending: Ending, goal: Option<Shots> },
+    EndEpisode {
+        episode: Episode,
+        ending: Ending,
+        goal: Option<Shots>,
+    },
     CallReset,
     /// Say what is wrong and how to mend it.
     Raise(Concern, String),

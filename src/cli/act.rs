@@ -33,7 +33,10 @@ impl Act {
         let control = &settings.control;
         let policy = load_policy(&run.policies(), None, control)?;
         let (actions, cameras) = (&control.agent.actions, control.agent.image_topics.len());
-        ensure!(self.images.len().is_multiple_of(cameras), "the run has {cameras} cameras, so give {cameras} pictures at a time");
+        ensure!(
+            self.images.len().is_multiple_of(cameras),
+            "the run has {cameras} cameras, so give {cameras} pictures at a time"
+        );
 
         let row = |files: &[PathBuf]| -> Result<Vec<String>> {
             let pictures = files.iter().map(|file| read_picture(file).with_context(|| file.display().to_string()));
@@ -43,7 +46,9 @@ impl Act {
             Ok(named.into_iter().chain(assessment.values.iter().map(f64::to_string)).collect())
         };
         let mut table = csv::Writer::from_writer(Vec::new());
-        table.write_record(["image".into(), "action".into()].iter().chain(&actions.names()).map(|name| text_cell(name)))?;
+        table.write_record(
+            ["image".into(), "action".into()].iter().chain(&actions.names()).map(|name| text_cell(name)),
+        )?;
         for row in self.images.par_chunks(cameras).map(row).collect::<Vec<_>>() {
             table.write_record(row?)?;
         }

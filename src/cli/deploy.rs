@@ -32,7 +32,11 @@ impl Export {
         exported.policies().set_current(&encode_policy(&*policy))?;
         let views = exported.goal_views(GOAL_VIEWS)?.len();
         exported.seal()?;
-        print(format!("exported the {} policy and {views} views from the goal to {}", policy.algorithm(), self.out_dir.display()))
+        print(format!(
+            "exported the {} policy and {views} views from the goal to {}",
+            policy.algorithm(),
+            self.out_dir.display()
+        ))
     }
 }
 

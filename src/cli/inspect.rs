@@ -69,7 +69,9 @@ impl Inspect {
             format!("{:7}  {:5}  {:8.1}  {ending}", episode.number, episode.steps, episode.total_reward)
         }));
         lines.extend(kept.first().map(|_| "\n policy  interactions  algorithm".into()));
-        lines.extend(kept.iter().map(|policy| format!("{:7}  {:12}  {}", policy.number, policy.interactions, policy.algorithm)));
+        lines.extend(
+            kept.iter().map(|policy| format!("{:7}  {:12}  {}", policy.number, policy.interactions, policy.algorithm)),
+        );
         print(lines.join("\n"))
     }
 }

@@ -38,7 +38,8 @@ impl Train {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let (began, spinner) = (Instant::now(), progress::spinner("learning"));
         let mut learner = control.learn.new_learner(control.agent.seed);
-        let policy = pool.install(|| learner.refine(history.experience(), &mut |step| spinner.set_message(step.summary)))?;
+        let policy =
+            pool.install(|| learner.refine(history.experience(), &mut |step| spinner.set_message(step.summary)))?;
         drop(spinner);
 
         let (bytes, algorithm) = (encode_policy(&*policy), control.learn.algorithm);

@@ -21,9 +21,10 @@ impl ArrivalSettings {
     /// Whether the percept shows the scene of the goal views, from as near as most that it matches.
     pub fn recognises(&self, percept: &Percept, goal_views: &[Features]) -> bool {
         let Some(width) = percept.pictures.first().map(|picture| f64::from(picture.width())) else { return false };
-        let matched = goal_views.iter().filter_map(|view| align(view, &percept.features, width)).filter(|alignment| {
-            alignment.matches >= self.min_matches && alignment.shift.abs() <= self.max_shift
-        });
+        let matched = goal_views
+            .iter()
+            .filter_map(|view| align(view, &percept.features, width))
+            .filter(|alignment| alignment.matches >= self.min_matches && alignment.shift.abs() <= self.max_shift);
         let (near, far): (Vec<_>, Vec<_>) = matched.partition(|alignment| alignment.scale >= self.scale);
         !near.is_empty() && near.len() >= far.len()
     }
@@ -41,7 +42,8 @@ mod tests {
     #[test]
     fn the_goal_is_recognised_only_from_as_near_and_in_the_same_place() {
         let walls = Walls::hung_with(&photographs().unwrap()).unwrap();
-        let view = |x, y, heading| FeatureSettings::default().perceive(vec![walls.render(Pose { x, y, heading })]).unwrap();
+        let view =
+            |x, y, heading| FeatureSettings::default().perceive(vec![walls.render(Pose { x, y, heading })]).unwrap();
         let goal = [(*view(0.7, 1.3, -FRAC_PI_2).features).clone()];
         let arrived = |x, y, heading| ArrivalSettings::default().recognises(&view(x, y, heading), &goal);
         assert!(arrived(0.7, 1.1, -FRAC_PI_2) && arrived(0.75, 1.0, -FRAC_PI_2 - 0.1));

@@ -46,7 +46,11 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn fleeting(settings: &ControlSettings, policy: Option<Arc<dyn Policy>>, health: &Health) -> Result<Self, ControlError> {
+    pub fn fleeting(
+        settings: &ControlSettings,
+        policy: Option<Arc<dyn Policy>>,
+        health: &Health,
+    ) -> Result<Self, ControlError> {
         let source = match settings.agent.mode {
             Mode::Act => Source::Fixed(policy),
             Mode::Learn => Source::Refined(Refiner::start(settings, policy, 0, None, health.clone())?),
@@ -55,7 +59,12 @@ impl Memory {
         Ok(Self { history, source, first_episode: 1, goal_views: Vec::new(), run: None })
     }
 
-    pub fn open(settings: &ControlSettings, folder: &Path, parameters: &Values, health: &Health) -> Result<Self, ControlError> {
+    pub fn open(
+        settings: &ControlSettings,
+        folder: &Path,
+        parameters: &Values,
+        health: &Health,
+    ) -> Result<Self, ControlError> {
         if settings.agent.mode == Mode::Act {
             let run = Run::open(folder)?;
             run.check_meaning(parameters)?;
@@ -68,7 +77,9 @@ impl Memory {
         let history = run.history(settings.action_count(), settings.descriptor_width())?;
         let policy = run.policies().has_current().then(|| load_policy(&run.policies(), None, settings));
         let policy = policy.and_then(|loaded| {
-            loaded.inspect_err(|_| tracing::warn!("the policy file is damaged, and is being rebuilt from the database")).ok()
+            loaded
+                .inspect_err(|_| tracing::warn!("the policy file is damaged, and is being rebuilt from the database"))
+                .ok()
         });
         let usable = policy.as_ref().is_some_and(|policy| policy.algorithm() == settings.learn.algorithm);
         let learned_from = if usable { history.experience().interactions().len() } else { 0 };

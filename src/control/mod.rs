@@ -21,7 +21,9 @@ pub use motor::Motor;
 pub use refiner::RefineSettings;
 pub use settings::{ControlSettings, StopAfter};
 
-use crate::agent::{Agent, Command, Concern, Decision, Episode, Event, Now, Request, Shots, Sight, Status, StepSync, View};
+use crate::agent::{
+    Agent, Command, Concern, Decision, Episode, Event, Now, Request, Shots, Sight, Status, StepSync, View,
+};
 use crate::experience::{Ending, Velocity};
 use crate::learn::Policy;
 use crate::parameters::Values;
@@ -61,7 +63,12 @@ pub struct Control {
 
 impl Control {
     /// Works in a run folder. In `learn` mode the run is made or resumed, and keeps `parameters`.
-    pub fn open(settings: &ControlSettings, folder: &Path, parameters: &Values, health: Health) -> Result<Self, ControlError> {
+    pub fn open(
+        settings: &ControlSettings,
+        folder: &Path,
+        parameters: &Values,
+        health: Health,
+    ) -> Result<Self, ControlError> {
         let mut control = Self::new(settings, Memory::open(settings, folder, parameters, &health)?, health);
         control.waits_for_refining = settings.agent.step.sync == StepSync::Lockstep;
         control.wait_if_due();
@@ -201,7 +208,8 @@ impl Control {
     fn perceive(&self, shots: &Shots) -> Result<Percept, String> {
         let named = |topic: &String, error: VisionError| format!("refused a frame on {topic:?}: {error}");
         let topics = &self.settings.agent.image_topics;
-        let pictures = shots.iter().zip(topics).map(|(shot, topic)| shot.frame.clone().decode().map_err(|e| named(topic, e)));
+        let pictures =
+            shots.iter().zip(topics).map(|(shot, topic)| shot.frame.clone().decode().map_err(|e| named(topic, e)));
         self.settings.features.perceive(pictures.collect::<Result<_, _>>()?).map_err(|e| named(&topics.join(", "), e))
     }
 

@@ -34,7 +34,8 @@ pub struct Motor(Arc<Mutex<State>>);
 
 impl Motor {
     pub fn start(send: impl Fn(Velocity) + Send + 'static) -> Self {
-        let state = State { send: Box::new(send), wanted: Velocity::ZERO, heard: Instant::now(), halts: 0, closed: false };
+        let state =
+            State { send: Box::new(send), wanted: Velocity::ZERO, heard: Instant::now(), halts: 0, closed: false };
         let motor = Self(Arc::new(Mutex::new(state)));
         let repeater = motor.clone();
         std::thread::spawn(move || {
@@ -107,7 +108,7 @@ mod tests {
 
     fn moving_motor() -> (Motor, Receiver<Velocity>) {
         let (sender, sent) = channel();
-        let motor = Motor::start(move |velocity| drop(sender.send(velocity)));
+        let motor = Motor::start(move |velocity| _ = sender.send(velocity));
         motor.drive(FORWARD);
         assert!(sent.iter().take(5).any(|velocity| velocity == FORWARD));
         (motor, sent)

@@ -33,7 +33,10 @@ parameters! {
 enum Job {
     Refine(Experience),
     /// Answer when the earlier jobs are done, having saved the policy if asked to.
-    Report { save: bool, done: Sender<()> },
+    Report {
+        save: bool,
+        done: Sender<()>,
+    },
 }
 
 type Slot = Arc<Mutex<Option<Arc<dyn Policy>>>>;
@@ -66,7 +69,8 @@ impl Refiner {
             .build()?;
         let learner = settings.learn.new_learner(settings.agent.seed);
         let (jobs, queue) = channel();
-        let refiner = Self { jobs, latest: Arc::new(Mutex::new(policy)), incremental: learner.is_incremental(), learned_from };
+        let refiner =
+            Self { jobs, latest: Arc::new(Mutex::new(policy)), incremental: learner.is_incremental(), learned_from };
         let keeper = policies.map(|policies| Keeper { policies, unsaved: None, next_save: Instant::now() });
         let worker = Worker { learner, pool, latest: Arc::clone(&refiner.latest), keeper, health };
         std::thread::spawn(move || worker.serve(&queue));

@@ -30,7 +30,14 @@ pub fn import_rows(rows: &[Row], run: &RunWriter, features: &FeatureSettings, pr
         for (index, row) in rows.iter().enumerate() {
             let (frame, next) = (keys[row.image.as_path()], row.next_picture().map(|path| keys[path]));
             let Row { action, reward, terminated, truncated, .. } = *row;
-            run.add_step(&Step { episode, frame, action, reward, next: next.filter(|_| !terminated), demonstrated: false })?;
+            run.add_step(&Step {
+                episode,
+                frame,
+                action,
+                reward,
+                next: next.filter(|_| !terminated),
+                demonstrated: false,
+            })?;
             if let (true, Some(goal)) = (terminated, next) {
                 run.add_goal_view(episode, goal)?;
             }
@@ -55,7 +62,8 @@ fn store_pictures<'a>(
 ) -> Result<HashMap<&'a Path, FrameKey>> {
     let named = |path: &Path, line: usize| format!("line {line}: {}", path.display());
     let mut seen = std::collections::HashSet::new();
-    let files = rows.iter().flat_map(|row| [Some(row.image.as_path()), row.next_picture()].map(|path| Some((path?, row.line))));
+    let files =
+        rows.iter().flat_map(|row| [Some(row.image.as_path()), row.next_picture()].map(|path| Some((path?, row.line))));
     let files: Vec<(&Path, usize)> = files.flatten().filter(|(path, _)| seen.insert(*path)).collect();
     // A missing file is found now, not after minutes of work.
     files.iter().try_for_each(|&(path, line)| path.metadata().map(drop).with_context(|| named(path, line)))?;

@@ -47,7 +47,9 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringReco
     let located = builder.from_reader(bytes).into_records().map_while(Result::ok).map(move |record| {
         let start = record.position().map_or(counted, |position| position.byte() as usize);
         let start = start + bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        line += (counted..start).filter(|&at| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')).count();
+        line += (counted..start)
+            .filter(|&at| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+            .count();
         counted = start;
         (line, record)
     });
@@ -60,7 +62,8 @@ fn column_names(record: &StringRecord) -> Vec<String> {
 
 /// The separator and line under which most of the required columns appear.
 fn find_header(text: &str) -> Result<(u8, usize, Vec<String>)> {
-    let missing = |names: &[String]| REQUIRED.into_iter().filter(|name| !names.iter().any(|n| n == name)).collect::<Vec<_>>();
+    let missing =
+        |names: &[String]| REQUIRED.into_iter().filter(|name| !names.iter().any(|n| n == name)).collect::<Vec<_>>();
     let candidates = SEPARATORS.into_iter().flat_map(|separator| {
         records(text, separator).take(MOST_TITLES).map(move |(line, record)| (separator, line, column_names(&record)))
     });
@@ -79,7 +82,8 @@ fn find_header(text: &str) -> Result<(u8, usize, Vec<String>)> {
 fn parse(text: &str, folder: &Path, actions: &Actions) -> Result<Vec<Row>> {
     let text = text.trim_start_matches('\u{feff}');
     let (separator, header_line, names) = find_header(text)?;
-    let body = || records(text, separator).filter(|(line, record)| *line > header_line && column_names(record) != names);
+    let body =
+        || records(text, separator).filter(|(line, record)| *line > header_line && column_names(record) != names);
     let cell = |record: &StringRecord, name: &str| {
         let found = names.iter().position(|column| column == name).and_then(|column| record.get(column));
         found.unwrap_or_default().to_owned()
@@ -148,7 +152,8 @@ fn parse_reward(text: &str, decimal_comma: bool) -> Result<f64> {
         !text.contains(ambiguous),
         "in the reward {text:?}, {ambiguous:?} could mark decimals or thousands; write all rewards like 1234.5"
     );
-    let reward = text.replace('−', "-").replace(',', ".").parse::<f64>().ok().filter(|&reward| is_usable_reward(reward));
+    let reward =
+        text.replace('−', "-").replace(',', ".").parse::<f64>().ok().filter(|&reward| is_usable_reward(reward));
     reward.with_context(|| format!("the reward {text:?} is not a number within ±{MAX_REWARD:e}"))
 }
 
@@ -156,7 +161,8 @@ fn parse_reward(text: &str, decimal_comma: bool) -> Result<f64> {
 mod tests {
     use super::*;
 
-    const CLEAN: &str = "image,action,reward,next_image,terminated\nin/a.png,left,-1.5,b.png,false\nb.png,forward,100,,true\n";
+    const CLEAN: &str =
+        "image,action,reward,next_image,terminated\nin/a.png,left,-1.5,b.png,false\nb.png,forward,100,,true\n";
 
     fn read(text: &str) -> Result<Vec<Row>, String> {
         let rows = parse(text, Path::new("data"), &Actions::default()).map_err(|error| format!("{error:#}"))?;
@@ -166,7 +172,10 @@ mod tests {
     #[test]
     fn a_file_as_a_spreadsheet_saves_it_reads_like_a_clean_one() {
         let clean = read(CLEAN).unwrap();
-        assert_eq!((clean[0].image.as_path(), clean[0].action, clean[0].reward), (Path::new("data/in/a.png"), ActionId(1), -1.5));
+        assert_eq!(
+            (clean[0].image.as_path(), clean[0].action, clean[0].reward),
+            (Path::new("data/in/a.png"), ActionId(1), -1.5)
+        );
         assert_eq!((clean[1].terminated, &clean[1].next_image), (true, &None));
         for saved in [
             CLEAN.replace(',', "\t"),

@@ -44,7 +44,9 @@ impl Paths {
     }
 
     pub fn extend(&mut self, pose: Pose, verdict: Option<Verdict>) {
-        let Some(path) = self.paths.front_mut().filter(|path| path.verdict.is_none() && path.points.len() < MOST_POINTS) else {
+        let Some(path) =
+            self.paths.front_mut().filter(|path| path.verdict.is_none() && path.points.len() < MOST_POINTS)
+        else {
             return;
         };
         // A pose from before a reset can come just after it.
@@ -65,9 +67,12 @@ impl Paths {
 
     fn draw(&self) -> Result<Picture, VisionError> {
         let paths: Vec<&Path> = self.paths.iter().filter(|path| path.points.len() > 1).take(MOST_PATHS).collect();
-        let goal_corners = self.goal.iter().flat_map(|goal| [-goal.radius, goal.radius].map(|reach| [goal.x + reach, goal.y + reach]));
-        let points: Vec<[f64; 2]> = paths.iter().flat_map(|path| path.points.iter().copied()).chain(goal_corners).collect();
-        let extreme = |axis: usize, pick: fn(f64, f64) -> f64| points.iter().map(|point| point[axis]).reduce(pick).unwrap_or(0.0);
+        let goal_corners =
+            self.goal.iter().flat_map(|goal| [-goal.radius, goal.radius].map(|reach| [goal.x + reach, goal.y + reach]));
+        let points: Vec<[f64; 2]> =
+            paths.iter().flat_map(|path| path.points.iter().copied()).chain(goal_corners).collect();
+        let extreme =
+            |axis: usize, pick: fn(f64, f64) -> f64| points.iter().map(|point| point[axis]).reduce(pick).unwrap_or(0.0);
         let low = [0, 1].map(|axis| extreme(axis, f64::min).floor());
         let high = [0, 1].map(|axis| extreme(axis, f64::max).ceil().max(low[axis] + 1.0));
         let scale = SIDE / (high[0] - low[0]).max(high[1] - low[1]);

@@ -22,7 +22,8 @@ pub struct Arguments {
 impl Arguments {
     /// If need be, restarts the program under the same process id, with parameters out of ROS's sight.
     pub fn of_process(program: &str) -> Result<Self> {
-        let words = std::env::args_os().skip(1).map(|word| word.into_string().map_err(|word| anyhow!("{word:?} is not UTF-8")));
+        let words =
+            std::env::args_os().skip(1).map(|word| word.into_string().map_err(|word| anyhow!("{word:?} is not UTF-8")));
         let words = words.collect::<Result<Vec<_>>>()?;
         if words.iter().any(|word| word == "--help" || word == "-h") {
             println!("usage: {program} --ros-args [--params-file FILE] [-p NAME:=VALUE] [-r FROM:=TO]");

@@ -61,7 +61,8 @@ fn check(node: &mut Node, topic: &str, settings: &LearnerSettings) -> Result<boo
     // Frames are described on another thread, so that their times of arrival stay true.
     let (frames, waiting) = sync_channel(0);
     let features = settings.control.features.clone();
-    let describer = std::thread::spawn(move || waiting.iter().map(|frame| describe(frame, &features)).collect::<Vec<_>>());
+    let describer =
+        std::thread::spawn(move || waiting.iter().map(|frame| describe(frame, &features)).collect::<Vec<_>>());
     while node.spin(TICK) && node.clock.steady() < until {
         if let Some(shot) = camera.take(node) {
             let now = node.clock.now();
@@ -73,7 +74,8 @@ fn check(node: &mut Node, topic: &str, settings: &LearnerSettings) -> Result<boo
         }
     }
     drop(frames);
-    let (described, refused): (Vec<_>, Vec<_>) = describer.join().unwrap_or_default().into_iter().partition(Result::is_ok);
+    let (described, refused): (Vec<_>, Vec<_>) =
+        describer.join().unwrap_or_default().into_iter().partition(Result::is_ok);
     let described: Vec<Described> = described.into_iter().flatten().collect();
     let refusal = refused.into_iter().find_map(Result::err).map(|error| format!("frames were refused: {error}"));
     let (Some(last), [first, .., latest]) = (described.last(), arrivals.as_slice()) else {
@@ -83,7 +85,10 @@ fn check(node: &mut Node, topic: &str, settings: &LearnerSettings) -> Result<boo
 
     let measured = Measured {
         rate: (arrivals.len() - 1) as f64 / (latest.0.steady - first.0.steady),
-        longest_gap: arrivals.windows(2).map(|pair| pair[1].0.steady - pair[0].0.steady).fold(until - latest.0.steady, f64::max),
+        longest_gap: arrivals
+            .windows(2)
+            .map(|pair| pair[1].0.steady - pair[0].0.steady)
+            .fold(until - latest.0.steady, f64::max),
         delay: quantile(arrivals.iter().map(|(_, delay)| *delay), 0.5),
         worst_delay: quantile(arrivals.iter().map(|(_, delay)| *delay), 0.95),
         features: quantile(described.iter().map(|frame| frame.features as f64), 0.5),
@@ -122,10 +127,19 @@ impl Measured {
         let advice = [
             (
                 self.rate * duration < 3.0,
-                format!("steps will be uneven; raise the rate to {:.0} frames a second or more", (3.0 / duration).ceil()),
+                format!(
+                    "steps will be uneven; raise the rate to {:.0} frames a second or more",
+                    (3.0 / duration).ceil()
+                ),
             ),
-            (self.longest_gap > 0.5, "a gap of a second stops the robot; use a /compressed topic or smaller frames".into()),
-            (!believable, "the stamps are not on this machine's clock, so the delay is unknown; synchronise the clocks".into()),
+            (
+                self.longest_gap > 0.5,
+                "a gap of a second stops the robot; use a /compressed topic or smaller frames".into(),
+            ),
+            (
+                !believable,
+                "the stamps are not on this machine's clock, so the delay is unknown; synchronise the clocks".into(),
+            ),
             (
                 believable && self.worst_delay > agent.step.settle + duration / 4.0,
                 format!("frames show the past; set step.settle to {settle}"),
@@ -135,7 +149,10 @@ impl Measured {
                 self.features < (3 * FEW_FEATURES).min(settings.control.features.max_count) as f64,
                 "the view has few features; add light or posters, or set features.kind to subwindows".into(),
             ),
-            (self.seconds > duration / 2.0, "describing a frame is slow; lower features.width, or raise step.duration".into()),
+            (
+                self.seconds > duration / 2.0,
+                "describing a frame is slow; lower features.width, or raise step.duration".into(),
+            ),
         ];
         advice.into_iter().filter_map(|(applies, change)| applies.then_some(change)).collect()
     }

@@ -22,7 +22,11 @@ pub struct Camera {
     pub heard: bool,
 }
 
-fn subscribe<T: WrappedTypesupport + 'static>(node: &mut Node, topic: &str, reliability: Reliability) -> Result<Subscription<T>> {
+fn subscribe<T: WrappedTypesupport + 'static>(
+    node: &mut Node,
+    topic: &str,
+    reliability: Reliability,
+) -> Result<Subscription<T>> {
     match reliability {
         Reliability::Auto => Subscription::matching(node, topic, 1),
         Reliability::Reliable => Subscription::fixed(node, topic, queue(1)),
@@ -62,10 +66,18 @@ impl Camera {
         };
         let topic = node.resolve(&self.topic);
         match (mismatch, published) {
-            (Some(qos), true) => format!("no frames: {qos}; set image_reliability to auto, or make the publisher reliable"),
-            (Some(kind), false) => format!("no frames: {kind}; only a name that ends in /compressed is read as compressed"),
-            (None, true) => format!("no frames on {topic}, though it has a publisher; if they are large, use {topic}/compressed"),
-            (None, false) => format!("no frames: nobody publishes {topic}; start the camera, or name its topic in image_topics"),
+            (Some(qos), true) => {
+                format!("no frames: {qos}; set image_reliability to auto, or make the publisher reliable")
+            }
+            (Some(kind), false) => {
+                format!("no frames: {kind}; only a name that ends in /compressed is read as compressed")
+            }
+            (None, true) => {
+                format!("no frames on {topic}, though it has a publisher; if they are large, use {topic}/compressed")
+            }
+            (None, false) => {
+                format!("no frames: nobody publishes {topic}; start the camera, or name its topic in image_topics")
+            }
         }
     }
 }

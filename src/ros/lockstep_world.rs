@@ -60,7 +60,13 @@ impl LockstepWorld {
     }
 
     /// Serves until a signal comes. `idle` is called after each spin.
-    pub fn serve(mut self, node: &mut Node, stage: &mut impl Stage, paths: &mut Paths, mut idle: impl FnMut()) -> Result<()> {
+    pub fn serve(
+        mut self,
+        node: &mut Node,
+        stage: &mut impl Stage,
+        paths: &mut Paths,
+        mut idle: impl FnMut(),
+    ) -> Result<()> {
         while node.spin(Duration::from_millis(50)) {
             idle();
             let mut scene = None;
@@ -79,14 +85,18 @@ impl LockstepWorld {
     }
 
     fn awaits(&self, decision: &Decision) -> bool {
-        let answers = |(image, reward): &(Image, Reward)| image.header.stamp == decision.header.stamp && !reward.terminated;
+        let answers =
+            |(image, reward): &(Image, Reward)| image.header.stamp == decision.header.stamp && !reward.terminated;
         self.offer.as_ref().is_some_and(answers) && messages::velocity_of(&decision.command).is_finite()
     }
 
     fn present(&mut self, node: &Node, Scene { image, pose, outcome }: Scene, paths: &mut Paths) {
         // The time of day, so that stamps go on rising even when this node is restarted.
         self.stamp = node.clock.stamp().max(Stamp(self.stamp.0 + 1));
-        self.offer = Some((messages::image(messages::header(self.stamp, "camera"), image), messages::reward(self.stamp, outcome)));
+        self.offer = Some((
+            messages::image(messages::header(self.stamp, "camera"), image),
+            messages::reward(self.stamp, outcome),
+        ));
         self.publish();
         self.poses.send(&messages::odometry(self.stamp, pose));
         self.repeat.restart();

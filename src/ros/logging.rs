@@ -44,7 +44,15 @@ impl<S: Subscriber> Layer<S> for RosLog {
         r2r::log(&text, &self.logger, file, line, severity);
         if *origin.level() <= Level::INFO {
             let stamp = messages::time(Clock::new(false).stamp());
-            let log = Log { stamp, level, name: self.logger.clone(), msg: text, file: file.into(), function: String::new(), line };
+            let log = Log {
+                stamp,
+                level,
+                name: self.logger.clone(),
+                msg: text,
+                file: file.into(),
+                function: String::new(),
+                line,
+            };
             let _ = self.rosout.lock().unwrap_or_else(PoisonError::into_inner).publish(&log);
         }
     }

@@ -58,7 +58,12 @@ pub fn image(header: RosHeader, RawImage { width, height, encoding, is_bigendian
 }
 
 pub fn reward(stamp: Stamp, outcome: Outcome) -> Reward {
-    Reward { header: header(stamp, ""), reward: outcome.reward, terminated: outcome.verdict.is_some(), truncated: false }
+    Reward {
+        header: header(stamp, ""),
+        reward: outcome.reward,
+        terminated: outcome.verdict.is_some(),
+        truncated: false,
+    }
 }
 
 /// The readings that are echoes. Minus infinity means too near to measure, and zero that there was none.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use r2r::QosProfile;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use super::arguments::Arguments;
 use super::clock::Clock;
@@ -40,7 +40,8 @@ pub fn run<S: Settings>(body: impl FnOnce(&mut Node, &mut Parameters<S>) -> Resu
 /// Runs a node, and turns its error into one line and an exit code.
 pub fn run_bare(program: &str, body: impl FnOnce(&mut Node) -> Result<()>) -> ExitCode {
     let one_line = |error: anyhow::Error| format!("{error:#}").replace(char::is_control, " ");
-    match Node::create(program).map(|mut node| body(&mut node).map_err(|error| tracing::error!("{}", one_line(error)))) {
+    match Node::create(program).map(|mut node| body(&mut node).map_err(|error| tracing::error!("{}", one_line(error))))
+    {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(())) => {}
         Err(error) => eprintln!("{program}: {}", one_line(error)),
@@ -54,7 +55,8 @@ fn context() -> Result<r2r::Context> {
     std::panic::set_hook(Box::new(|_| {}));
     let context = std::panic::catch_unwind(r2r::Context::create);
     std::panic::set_hook(report);
-    let refused = |panic: Box<dyn std::any::Any + Send>| anyhow!(panic.downcast_ref::<String>().cloned().unwrap_or_default());
+    let refused =
+        |panic: Box<dyn std::any::Any + Send>| anyhow!(panic.downcast_ref::<String>().cloned().unwrap_or_default());
     Ok(context.map_err(refused).context("ROS could not start")??)
 }
 
@@ -65,6 +67,8 @@ impl Node {
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             signal_hook::flag::register(signal, Arc::clone(&signalled))?;
         }
+        // Caught, a file-size limit is an error from the write, and the robot is stopped as for any other.
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let mut inner = r2r::Node::create(context()?, program, "")?;
         logging::start(&mut inner)?;
         let name = inner.fully_qualified_name()?;
@@ -108,7 +112,11 @@ impl Node {
         self.is_running()
     }
 
-    pub fn publisher<T: r2r::WrappedTypesupport + 'static>(&mut self, topic: &str, qos: QosProfile) -> Result<Publisher<T>> {
+    pub fn publisher<T: r2r::WrappedTypesupport + 'static>(
+        &mut self,
+        topic: &str,
+        qos: QosProfile,
+    ) -> Result<Publisher<T>> {
         Ok(Publisher(self.inner.create_publisher(topic, qos).map_err(|_| bad_name("topic", topic))?))
     }
 }

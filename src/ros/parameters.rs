@@ -51,8 +51,11 @@ impl<S: Settings> Parameters<S> {
         let Self { current, list, get, types, describe, set, set_atomically } = self;
         list.answer(|request| ListParameters::Response { result: listing(&current.declarations(), request) });
         get.answer(|request| GetParameters::Response { values: each(current, &request.names, value_message) });
-        types.answer(|request| GetParameterTypes::Response { types: each(current, &request.names, |found| type_of(found.kind)) });
-        describe.answer(|request| DescribeParameters::Response { descriptors: each(current, &request.names, descriptor) });
+        types.answer(|request| GetParameterTypes::Response {
+            types: each(current, &request.names, |found| type_of(found.kind)),
+        });
+        describe
+            .answer(|request| DescribeParameters::Response { descriptors: each(current, &request.names, descriptor) });
         let mut asked = false;
         set.answer(|request| {
             asked = true;
@@ -69,7 +72,10 @@ impl<S: Settings> Parameters<S> {
 /// A name that is not declared gets the default, whose type means "not set".
 fn each<T: Default>(settings: &impl Settings, names: &[String], convert: impl Fn(&Declaration) -> T) -> Vec<T> {
     let declared = settings.declarations();
-    names.iter().map(|name| declared.iter().find(|found| found.name == *name).map(&convert).unwrap_or_default()).collect()
+    names
+        .iter()
+        .map(|name| declared.iter().find(|found| found.name == *name).map(&convert).unwrap_or_default())
+        .collect()
 }
 
 fn listing(declared: &[Declaration], request: &ListParameters::Request) -> ListParametersResult {
@@ -82,7 +88,8 @@ fn listing(declared: &[Declaration], request: &ListParameters::Request) -> ListP
         prefixes => prefixes.iter().any(|prefix| is_under(name, prefix)),
     };
     let names: Vec<String> = declared.iter().map(|found| found.name.clone()).filter(wanted).collect();
-    let prefixes: std::collections::BTreeSet<&str> = names.iter().filter_map(|name| Some(name.rsplit_once('.')?.0)).collect();
+    let prefixes: std::collections::BTreeSet<&str> =
+        names.iter().filter_map(|name| Some(name.rsplit_once('.')?.0)).collect();
     ListParametersResult { prefixes: prefixes.into_iter().map(String::from).collect(), names }
 }
 
@@ -147,12 +154,22 @@ fn descriptor(Declaration { name, kind, about, .. }: &Declaration) -> ParameterD
 fn change<S: Settings>(settings: &mut S, asked: &[Parameter]) -> SetParametersResult {
     let checked = || {
         let given = asked.iter().map(|Parameter { name, value }| {
-            Ok((name.clone(), value_of(value).ok_or_else(|| ParameterError::new(name, "cannot take a value of that type"))?))
+            Ok((
+                name.clone(),
+                value_of(value).ok_or_else(|| ParameterError::new(name, "cannot take a value of that type"))?,
+            ))
         });
         let changed = settings.updated(given.collect::<Result<Values, ParameterError>>()?)?;
         let after = changed.values();
-        match settings.declarations().into_iter().find(|was| !was.about.live && after.get(&was.name) != Some(&was.value)) {
-            Some(fixed) => Err(ParameterError::new(fixed.name, "cannot change while the node runs; set it in the file and restart")),
+        match settings
+            .declarations()
+            .into_iter()
+            .find(|was| !was.about.live && after.get(&was.name) != Some(&was.value))
+        {
+            Some(fixed) => Err(ParameterError::new(
+                fixed.name,
+                "cannot change while the node runs; set it in the file and restart",
+            )),
             None => Ok(changed),
         }
     };

@@ -24,7 +24,9 @@ pub fn main() -> ExitCode {
         let mut simulation = Simulation::new(&settings)?;
         let mut paths = Paths::new((settings.task.task == Task::Room).then(Goal::default));
         match settings.step.sync {
-            StepSync::Lockstep => LockstepWorld::new(node)?.serve(node, &mut simulation, &mut paths, || drop(parameters.answer()))?,
+            StepSync::Lockstep => {
+                LockstepWorld::new(node)?.serve(node, &mut simulation, &mut paths, || _ = parameters.answer())?
+            }
             StepSync::Timed => run_freely(node, parameters, &mut simulation, &mut paths)?,
         }
         paths.save(&settings.paths_picture)
@@ -40,7 +42,11 @@ struct Simulation {
 
 impl Simulation {
     fn new(settings: &SimulatorSettings) -> Result<Self> {
-        Ok(Self { world: settings.task.new_world(settings.seed)?, step_seconds: settings.step.duration, held: (Velocity::ZERO, 0.0) })
+        Ok(Self {
+            world: settings.task.new_world(settings.seed)?,
+            step_seconds: settings.step.duration,
+            held: (Velocity::ZERO, 0.0),
+        })
     }
 
     fn scene(&self, outcome: Outcome) -> Scene {
@@ -55,7 +61,11 @@ impl Simulation {
         let before = if self.held.0 == command { self.held.1 } else { 0.0 };
         self.held = (command, before + seconds);
         let moves = |held: f64| (held / self.step_seconds).round();
-        if moves(self.held.1) > moves(before) { self.world.advance(command, self.step_seconds) } else { Outcome::default() }
+        if moves(self.held.1) > moves(before) {
+            self.world.advance(command, self.step_seconds)
+        } else {
+            Outcome::default()
+        }
     }
 }
 

@@ -75,7 +75,8 @@ impl<T: WrappedTypesupport + 'static> Subscription<T> {
     }
 
     fn match_publishers(&mut self, node: &mut Node) {
-        let own_kind: Vec<Peer> = peers(node, &self.topic).into_iter().filter(|peer| peer.kind == kind_of::<T>()).collect();
+        let own_kind: Vec<Peer> =
+            peers(node, &self.topic).into_iter().filter(|peer| peer.kind == kind_of::<T>()).collect();
         let best_effort = own_kind.iter().any(|peer| peer.best_effort);
         let wanted = if best_effort { self.qos.clone().best_effort() } else { self.qos.clone().reliable() };
         if !own_kind.is_empty()

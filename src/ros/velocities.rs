@@ -19,7 +19,11 @@ impl VelocityPublisher {
     pub fn new(node: &mut Node, topic: &str, stamped: bool, frame: &str) -> Result<Self> {
         Ok(match stamped {
             false => Self::Plain(node.publisher(topic, queue(1))?),
-            true => Self::Stamped { publisher: node.publisher(topic, queue(1))?, clock: node.clock.clone(), frame: frame.into() },
+            true => Self::Stamped {
+                publisher: node.publisher(topic, queue(1))?,
+                clock: node.clock.clone(),
+                frame: frame.into(),
+            },
         })
     }
 
@@ -37,10 +41,14 @@ impl VelocityPublisher {
     pub fn unheard(&self, node: &Node, topic: &str) -> Option<String> {
         let (heard, own, other) = match self {
             Self::Plain(publisher) => (publisher.has_listeners(), "Twist", "TwistStamped, set stamped_commands"),
-            Self::Stamped { publisher, .. } => (publisher.has_listeners(), "TwistStamped", "Twist, unset stamped_commands"),
+            Self::Stamped { publisher, .. } => {
+                (publisher.has_listeners(), "TwistStamped", "Twist, unset stamped_commands")
+            }
         };
         let topic = node.resolve(topic);
-        (!heard).then(|| format!("nobody listens to {topic} as {own}; start the base or remap {topic}, and if it takes {other}"))
+        (!heard).then(|| {
+            format!("nobody listens to {topic} as {own}; start the base or remap {topic}, and if it takes {other}")
+        })
     }
 }
 

@@ -53,7 +53,10 @@ fn serve(node: &mut Node, parameters: &mut Parameters<WatchdogSettings>) -> Resu
             blocked.send(&Bool { data: ruling == Ruling::Blocked });
         }
         if ruling == Ruling::Blind {
-            health.raise(Concern::Frames, format!("no scans on {}, so the robot may only turn; check the lidar", node.resolve(&scan_topic)));
+            health.raise(
+                Concern::Frames,
+                format!("no scans on {}, so the robot may only turn; check the lidar", node.resolve(&scan_topic)),
+            );
         }
         if check.is_due() {
             health.set(Concern::Base, base.unheard(node, "cmd_vel").or_else(|| commands.mismatch(node)));

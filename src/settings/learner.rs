@@ -50,7 +50,8 @@ impl Settings for LearnerSettings {
         }
         let rewards = [&agent.reward_topics[..], &self.scalar_reward_topics].concat();
         for (name, topics) in [("image_topics", &agent.image_topics), ("reward_topics", &rewards)] {
-            if let Some((_, twice)) = topics.iter().enumerate().find(|(index, topic)| topics[..*index].contains(topic)) {
+            if let Some((_, twice)) = topics.iter().enumerate().find(|(index, topic)| topics[..*index].contains(topic))
+            {
                 return Err(ParameterError::new(name, format!("has {twice:?} twice")));
             }
         }
@@ -77,7 +78,9 @@ impl LearnerSettings {
         match self.run_dir.strip_prefix("~/") {
             Some(inside_home) => home().join(inside_home),
             None if !self.run_dir.is_empty() => self.run_dir.clone().into(),
-            None => std::env::var_os("ROS_HOME").map_or_else(|| home().join(".ros"), PathBuf::from).join("visuomotor/default"),
+            None => std::env::var_os("ROS_HOME")
+                .map_or_else(|| home().join(".ros"), PathBuf::from)
+                .join("visuomotor/default"),
         }
     }
 }

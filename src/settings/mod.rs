@@ -119,6 +119,7 @@ fn is_parameter_of_other_program(name: &str, program: &str) -> bool {
         let name = if name.starts_with("actions.") { "actions.names" } else { name };
         declared.iter().any(|parameter| parameter.name == name)
     };
-    let owners: Vec<&str> = programs().iter().filter(|(_, declared)| declares(declared)).map(|(owner, _)| *owner).collect();
+    let owners: Vec<&str> =
+        programs().iter().filter(|(_, declared)| declares(declared)).map(|(owner, _)| *owner).collect();
     !owners.is_empty() && !owners.contains(&program)
 }

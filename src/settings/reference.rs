@@ -21,7 +21,9 @@ pub fn reference_page() -> String {
     for (program, declared) in programs() {
         let _ = write!(page, "\n## {program}\n\n| Name | Default | Takes | Meaning |\n|---|---|---|---|\n");
         // One action's axes stand for those of all.
-        for parameter in declared.iter().filter(|p| !["actions.left.", "actions.right."].iter().any(|a| p.name.starts_with(a))) {
+        for parameter in
+            declared.iter().filter(|p| !["actions.left.", "actions.right."].iter().any(|a| p.name.starts_with(a)))
+        {
             let (name, about) = (&parameter.name, parameter.about);
             let live = if about.live { ", *live*" } else { "" };
             let takes = about.accepts(parameter.kind);

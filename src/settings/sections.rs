@@ -56,7 +56,10 @@ pub fn values_for(sections: &[Section], node: &str, program: &str) -> Result<Val
         (!section.is_for_every_node(), segments(&section.pattern).iter().filter(|s| !s.starts_with('*')).count())
     });
     let own = speaking.into_iter().flat_map(|section| {
-        section.values.iter().filter(|(name, _)| !(section.is_for_every_node() && is_parameter_of_other_program(name, program)))
+        section
+            .values
+            .iter()
+            .filter(|(name, _)| !(section.is_for_every_node() && is_parameter_of_other_program(name, program)))
     });
     Ok(own.map(|(name, value)| (name.clone(), value.clone())).collect())
 }

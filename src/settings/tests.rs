@@ -12,7 +12,8 @@ fn section(heading: &str, body: &str) -> String {
 #[test]
 fn every_way_of_heading_a_section_reaches_the_node_and_the_offline_commands() {
     let nested = "robot:\n  learner:\n    ros__parameters:\n      seed: 7\n".to_owned();
-    let headings = ["/**", "/**/learner", "/*/learner", "/robot/learner", "robot/learner", "/robot/*", "/robot/**", "learner"];
+    let headings =
+        ["/**", "/**/learner", "/*/learner", "/robot/learner", "robot/learner", "/robot/*", "/robot/**", "learner"];
     for text in headings.map(|heading| section(heading, "seed: 7")).iter().chain([&nested]) {
         let node = read_as("/robot/learner", text).unwrap();
         assert_eq!(node.control.agent.seed, 7, "{text}");
@@ -29,7 +30,8 @@ fn repeated_headings_add_up_and_the_more_exact_one_wins() {
         section("/other/learner", "seed: 3"),
         section("turtlebot3_node", "wheels: [0, 0.5]"),
     ];
-    let agent = read_as("/robot/learner", &format!("\u{feff}{}", text.concat().replace('\n', "\r\n"))).unwrap().control.agent;
+    let agent =
+        read_as("/robot/learner", &format!("\u{feff}{}", text.concat().replace('\n', "\r\n"))).unwrap().control.agent;
     assert_eq!((agent.seed, agent.step.duration, agent.step.settle, agent.autostart), (2, 1.0, 0.1, true));
 }
 

@@ -108,7 +108,8 @@ pub fn count_successes(
     policy: Option<Arc<dyn Policy>>,
     starts: u64,
 ) -> Result<u64, ControlError> {
-    let mut settings = ControlSettings { stop_after: StopAfter { episodes: starts, interactions: 0 }, ..settings.clone() };
+    let mut settings =
+        ControlSettings { stop_after: StopAfter { episodes: starts, interactions: 0 }, ..settings.clone() };
     settings.agent.mode = Mode::Act;
     let mut session = Session::new(world, &settings, policy)?;
     session.run(|_| {})?;

@@ -27,7 +27,10 @@ impl Starts {
         let (areas, rest) = self.areas.as_chunks::<4>();
         let is_rectangle = |&[x0, x1, y0, y1]: &[f64; 4]| x0 <= x1 && y0 <= y1 && (x1 - x0) + (y1 - y0) < 1e6;
         if areas.is_empty() || !rest.is_empty() || !areas.iter().all(is_rectangle) {
-            return Err(ParameterError::new("starts.areas", "must be fours of least x, greatest x, least y, greatest y"));
+            return Err(ParameterError::new(
+                "starts.areas",
+                "must be fours of least x, greatest x, least y, greatest y",
+            ));
         }
         let pose = self.draw(goal, &mut rand::SeedableRng::seed_from_u64(0));
         if pose.distance_to(goal.x, goal.y) < self.from_goal {

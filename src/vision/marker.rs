@@ -111,7 +111,10 @@ mod tests {
             let upright = draw_marker(id, 10).unwrap();
             for picture in [imageops::rotate90(&upright), imageops::rotate180(&upright), upright] {
                 let found = find_markers(&picture).unwrap();
-                assert!(matches!(found[..], [marker] if marker.id == id && (marker.size - 0.75).abs() < 0.03), "{id}: {found:?}");
+                assert!(
+                    matches!(found[..], [marker] if marker.id == id && (marker.size - 0.75).abs() < 0.03),
+                    "{id}: {found:?}"
+                );
             }
         }
     }

@@ -13,7 +13,10 @@ enum Happening {
     /// A look begins, and is answered only at the next turn.
     SlowLook,
     Readable(bool),
-    Reward { terminated: bool, truncated: bool },
+    Reward {
+        terminated: bool,
+        truncated: bool,
+    },
     Ask(Request),
     Estop(bool),
     Teleop(f64, f64),
@@ -21,7 +24,8 @@ enum Happening {
 }
 
 fn happenings() -> impl Strategy<Value = Vec<Happening>> {
-    let requests = [Request::Start, Request::Start, Request::Start, Request::Demonstrate, Request::Stop, Request::EndEpisode];
+    let requests =
+        [Request::Start, Request::Start, Request::Start, Request::Demonstrate, Request::Stop, Request::EndEpisode];
     let one = prop_oneof![
         12 => (1..10_u32).prop_map(Happening::Film),
         2 => (1..14_u32).prop_map(Happening::Darkness),

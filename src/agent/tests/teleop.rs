@@ -41,7 +41,10 @@ fn one_key_press_is_one_step() {
         rig.film(2.0);
         assert!(rig.velocity.is_zero());
     }
-    assert_eq!(rig.stored.iter().map(|step| (step.frame, step.next)).collect::<Vec<_>>(), [1000, 3000, 5000].map(|at| (at, Some(at + 500))));
+    assert_eq!(
+        rig.stored.iter().map(|step| (step.frame, step.next)).collect::<Vec<_>>(),
+        [1000, 3000, 5000].map(|at| (at, Some(at + 500)))
+    );
 }
 
 #[test]

@@ -61,7 +61,9 @@ impl Stepping for Timed {
             Event::Request(Request::EndEpisode) => self.truncate(now, ledger),
             Event::Teleop(command) => self.teleop(command, now, ledger),
             Event::ResetDone(answer) => match self.phase {
-                Phase::Resetting { then_manual } if ledger.reset_worked(answer) => self.resume(then_manual, now, ledger),
+                Phase::Resetting { then_manual } if ledger.reset_worked(answer) => {
+                    self.resume(then_manual, now, ledger)
+                }
                 Phase::Resetting { .. } => self.phase = Phase::Waiting,
                 _ => {}
             },
@@ -140,7 +142,10 @@ impl Timed {
             let message = match outage.concern {
                 Concern::Clock => "the ROS clock has stopped; unpause the simulation, or unset use_sim_time".into(),
                 Concern::Frames => "the camera's frames cannot be read".into(),
-                _ => format!("{:?} has stopped sending frames; check its driver and link", ledger.settings.image_topics[outage.camera]),
+                _ => format!(
+                    "{:?} has stopped sending frames; check its driver and link",
+                    ledger.settings.image_topics[outage.camera]
+                ),
             };
             ledger.raise(outage.concern, message);
         }
@@ -214,7 +219,9 @@ impl Timed {
         }
         match self.phase {
             Phase::Stopped if command.is_zero() => {}
-            Phase::Stopped => ledger.raise(Concern::Teleop, "teleop moves the robot only after ~/start or ~/demonstrate"),
+            Phase::Stopped => {
+                ledger.raise(Concern::Teleop, "teleop moves the robot only after ~/start or ~/demonstrate")
+            }
             Phase::Resetting { .. } | Phase::BackingUp(_) => self.phase = Phase::Waiting,
             Phase::Driving => self.phase = Phase::Manual,
             Phase::Waiting | Phase::Manual => {}
@@ -236,7 +243,8 @@ impl Timed {
 
     fn look(&mut self, now: Now, ledger: &mut Ledger) {
         if self.phase == Phase::Manual && self.step.is_none() && self.hand.is_straying() {
-            let message = "teleop is obeyed but not stored, as it is close to none of the actions; drive at their speeds";
+            let message =
+                "teleop is obeyed but not stored, as it is close to none of the actions; drive at their speeds";
             ledger.raise(Concern::Teleop, message);
         }
         let wanted = match self.phase {

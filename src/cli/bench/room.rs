@@ -48,7 +48,8 @@ pub struct RoomBench {
 
 impl RoomBench {
     pub fn run(self) -> Result<()> {
-        let room: LearnerSettings = from_text(include_str!("../../../config/room.yaml")).map_err(|error| anyhow!(error))?;
+        let room: LearnerSettings =
+            from_text(include_str!("../../../config/room.yaml")).map_err(|error| anyhow!(error))?;
         let mut settings = self.parameters.laid_over(&room)?.control;
         settings.learn.algorithm = self.algorithm.unwrap_or(settings.learn.algorithm);
         settings.features.kind = self.features.unwrap_or(settings.features.kind);
@@ -62,7 +63,8 @@ impl RoomBench {
             successes.push(self.success(&settings, &walls)?);
             settings.agent.seed += 1;
         }
-        let (algorithm, mean, spread) = (settings.learn.algorithm, (&successes).mean(), (&successes).population_std_dev());
+        let (algorithm, mean, spread) =
+            (settings.learn.algorithm, (&successes).mean(), (&successes).population_std_dev());
         if self.json {
             return print(json!({
                 "task": "room",

@@ -55,7 +55,8 @@ impl Policies {
     /// The earlier policies, oldest first.
     pub fn kept(&self) -> Vec<KeptPolicy> {
         let entries = fs::read_dir(self.folder.join(KEPT_FOLDER)).into_iter().flatten().flatten();
-        let mut kept: Vec<_> = entries.filter_map(|file| KeptPolicy::from_file_name(file.file_name().to_str()?)).collect();
+        let mut kept: Vec<_> =
+            entries.filter_map(|file| KeptPolicy::from_file_name(file.file_name().to_str()?)).collect();
         kept.sort_by_key(|policy| policy.number);
         kept
     }

@@ -185,10 +185,11 @@ impl Run {
     /// What the robot saw as its latest successful episodes ended, by episode.
     pub fn goal_views(&self, most: u32) -> Result<Vec<(u64, FrameKey, Features)>, RunError> {
         within(&self.folder, || {
-            let mut query = self
-                .database
-                .prepare("SELECT episode, frames.* FROM goal_views JOIN frames ON id = frame ORDER BY 1 DESC LIMIT ?")?;
-            let rows = query.query_and_then([most], |row| Ok((count(row, 0)?, FrameKey(row.get("key")?), features(row)?)))?;
+            let mut query = self.database.prepare(
+                "SELECT episode, frames.* FROM goal_views JOIN frames ON id = frame ORDER BY 1 DESC LIMIT ?",
+            )?;
+            let rows =
+                query.query_and_then([most], |row| Ok((count(row, 0)?, FrameKey(row.get("key")?), features(row)?)))?;
             rows.collect()
         })
     }

@@ -123,11 +123,17 @@ impl RunWriter {
     pub fn add_step(&self, step: &Step<FrameKey>) -> Result<(), RunError> {
         self.check_room()?;
         self.write(|database| {
-            let Step { episode, frame, action, reward, next, demonstrated } = step.try_map(|&key| self.frame_id(key))?;
+            let Step { episode, frame, action, reward, next, demonstrated } =
+                step.try_map(|&key| self.frame_id(key))?;
             database.prepare_cached("INSERT OR IGNORE INTO episodes (id) VALUES (?)")?.execute([episode as i64])?;
-            database
-                .prepare_cached("INSERT INTO interactions VALUES (NULL, ?, ?, ?, ?, ?, ?)")?
-                .execute(params![episode as i64, frame, action.0 as i64, reward, next.flatten(), demonstrated])?;
+            database.prepare_cached("INSERT INTO interactions VALUES (NULL, ?, ?, ?, ?, ?, ?)")?.execute(params![
+                episode as i64,
+                frame,
+                action.0 as i64,
+                reward,
+                next.flatten(),
+                demonstrated
+            ])?;
             Ok(())
         })
     }
@@ -142,7 +148,8 @@ impl RunWriter {
 
     pub fn add_goal_view(&self, episode: u64, frame: FrameKey) -> Result<(), RunError> {
         self.write(|database| {
-            database.execute("INSERT OR REPLACE INTO goal_views VALUES (?, ?)", (episode as i64, self.frame_id(frame)?))?;
+            database
+                .execute("INSERT OR REPLACE INTO goal_views VALUES (?, ?)", (episode as i64, self.frame_id(frame)?))?;
             Ok(())
         })
     }

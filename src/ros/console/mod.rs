@@ -78,7 +78,9 @@ fn buttons(node: &mut Node, ConsoleSettings { learner, referee, .. }: &ConsoleSe
 /// The arrows pick from the learner's own actions, so that what is driven can be stored.
 fn command(key: Key, status: &Status) -> Option<Velocity> {
     let actions = status.action_commands.iter().map(velocity_of);
-    let most = |merit: fn(&Velocity) -> f64| actions.clone().filter(|v| merit(v) > 0.0).max_by(|a, b| merit(a).total_cmp(&merit(b)));
+    let most = |merit: fn(&Velocity) -> f64| {
+        actions.clone().filter(|v| merit(v) > 0.0).max_by(|a, b| merit(a).total_cmp(&merit(b)))
+    };
     match key {
         Key::Up => most(|v| v.linear_x / (1.0 + 100.0 * v.angular_z.abs())),
         Key::Down => most(|v| -v.linear_x).or(Some(REVERSE)),
@@ -93,7 +95,9 @@ fn command(key: Key, status: &Status) -> Option<Velocity> {
 fn status_line(status: &Status) -> String {
     let Status { state, episode, steps, total_reward, familiarity, interactions, .. } = status;
     let familiarity = if familiarity.is_nan() { "-".into() } else { format!("{:.0}%", 100.0 * familiarity) };
-    format!("{state:9} episode {episode}  step {steps}  return {total_reward:.0}  familiarity {familiarity}  stored {interactions}")
+    format!(
+        "{state:9} episode {episode}  step {steps}  return {total_reward:.0}  familiarity {familiarity}  stored {interactions}"
+    )
 }
 
 fn serve(node: &mut Node, parameters: &mut Parameters<ConsoleSettings>) -> Result<()> {

@@ -25,7 +25,8 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open() -> Result<Self> {
-        let before = tcgetattr(stdin()).context("the console needs a terminal; start it with `ros2 run`, not `ros2 launch`")?;
+        let before =
+            tcgetattr(stdin()).context("the console needs a terminal; start it with `ros2 run`, not `ros2 launch`")?;
         let mut keyed = before.clone();
         keyed.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
         tcsetattr(stdin(), OptionalActions::Now, &keyed)?;

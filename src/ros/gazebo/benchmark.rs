@@ -50,9 +50,13 @@ impl<S: Stage> Stage for Timed<S> {
 
 impl<S> Drop for Timed<S> {
     fn drop(&mut self) {
-        if let Some([gazebo, sift, served]) = self.times.take().map(|all| all.map(|times| 1000.0 * Data::new(times).median())) {
+        if let Some([gazebo, sift, served]) =
+            self.times.take().map(|all| all.map(|times| 1000.0 * Data::new(times).median()))
+        {
             let ratio = served / (gazebo + sift);
-            tracing::info!("median step {served:.1} ms: {ratio:.2} times Gazebo's {gazebo:.1} ms plus SIFT's {sift:.1} ms");
+            tracing::info!(
+                "median step {served:.1} ms: {ratio:.2} times Gazebo's {gazebo:.1} ms plus SIFT's {sift:.1} ms"
+            );
         }
     }
 }

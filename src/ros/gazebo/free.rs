@@ -74,10 +74,16 @@ fn is_due(last: &mut Stamp, at: Stamp, period: i64) -> bool {
     due
 }
 
-pub fn serve(node: &mut Node, parameters: &mut Parameters<GazeboSettings>, mut link: Link, paths: &mut Paths) -> Result<()> {
+pub fn serve(
+    node: &mut Node,
+    parameters: &mut Parameters<GazeboSettings>,
+    mut link: Link,
+    paths: &mut Paths,
+) -> Result<()> {
     let mut commands = VelocitySubscription::new(node, "cmd_vel", parameters.current.stamped_commands)?;
     let mut resets = Service::new(node, "reset")?;
-    let (clock, images) = (node.publisher("/clock", queue(1))?, CameraPublisher::new(node, &parameters.current.image_topic)?);
+    let (clock, images) =
+        (node.publisher("/clock", queue(1))?, CameraPublisher::new(node, &parameters.current.image_topic)?);
     let (poses, bumper) = (node.publisher("odom", queue(10))?, node.publisher("bumper", queue(10))?);
     let scans = node.publisher("scan", queue(2))?;
     link.set_time_scale(parameters.current.time_scale)?;

@@ -62,7 +62,14 @@ fn frame(image: gz_msgs::image::Image) -> News {
         // The learner then refuses it by this name.
         other => format!("{other:?}"),
     };
-    News::Frame(RawImage { width: image.width, height: image.height, encoding, is_bigendian: false, step: image.step, data: image.data })
+    News::Frame(RawImage {
+        width: image.width,
+        height: image.height,
+        encoding,
+        is_bigendian: false,
+        step: image.step,
+        data: image.data,
+    })
 }
 
 fn pose(pose: &gz_msgs::pose::Pose) -> News {
@@ -110,7 +117,9 @@ impl Link {
         link.measure_tick()?;
 
         link.listen(&names.camera, |image: gz_msgs::image::Image| Some((stamp(&image.header.stamp), frame(image))))?;
-        link.listen(&names.odometry, |odometry: gz_msgs::odometry::Odometry| Some((stamp(&odometry.header.stamp), pose(&odometry.pose))))?;
+        link.listen(&names.odometry, |odometry: gz_msgs::odometry::Odometry| {
+            Some((stamp(&odometry.header.stamp), pose(&odometry.pose)))
+        })?;
         link.listen(&names.contacts, |contacts: gz_msgs::contacts::Contacts| {
             (!contacts.contact.is_empty()).then(|| (stamp(&contacts.header.stamp), News::Contact))
         })?;
@@ -120,12 +129,13 @@ impl Link {
     fn measure_tick(&mut self) -> Result<()> {
         self.run_for(1)?;
         let topic = format!("/world/{}/stats", self.names.world);
-        let stats = self.node.subscribe_channel::<gz_msgs::world_stats::WorldStatistics>(&topic, 100).context("no statistics")?;
+        let (sender, stats) = channel::<gz_msgs::world_stats::WorldStatistics>();
+        ensure!(self.node.subscribe(&topic, move |latest| drop(sender.send(latest))), "could not listen to {topic}");
         while self.tick == 0 {
             let latest = stats.recv_timeout(ANSWER_TIME).context("Gazebo does not step")?;
             self.tick = stamp(&latest.sim_time).0.checked_div(latest.iterations as i64).unwrap_or(0);
         }
-        self.node.unsubscribe(&topic);
+        _ = self.node.unsubscribe(&topic);
         Ok(())
     }
 
@@ -142,13 +152,15 @@ impl Link {
         if listen {
             return self.listen(&topic, |clock: gz_msgs::clock::Clock| Some((stamp(&clock.sim), News::Clock)));
         }
-        self.node.unsubscribe(&topic);
+        _ = self.node.unsubscribe(&topic);
         Ok(())
     }
 
     pub fn listen_to_lidar(&mut self) -> Result<()> {
         let topic = self.names.lidar.clone();
-        self.listen(&topic, |scan: gz_msgs::laserscan::LaserScan| Some((stamp(&scan.header.stamp), News::Scan(scan.into()))))
+        self.listen(&topic, |scan: gz_msgs::laserscan::LaserScan| {
+            Some((stamp(&scan.header.stamp), News::Scan(scan.into())))
+        })
     }
 
     fn ask<Answer: GzMessage>(&mut self, service: &str, request: &impl GzMessage) -> Result<Answer> {
@@ -200,7 +212,8 @@ impl Link {
 
     /// It can only be lowered. Gazebo never answers this service.
     pub fn set_camera_rate(&mut self, data: f64) {
-        let (service, rate) = (format!("{}/set_rate", self.names.camera), gz_msgs::double::Double { data, ..Default::default() });
+        let (service, rate) =
+            (format!("{}/set_rate", self.names.camera), gz_msgs::double::Double { data, ..Default::default() });
         self.node.request::<_, Empty>(&service, &rate, Duration::from_millis(500));
     }
 

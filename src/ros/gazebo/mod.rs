@@ -26,7 +26,7 @@ pub fn main() -> ExitCode {
             StepSync::Lockstep => {
                 let world = PausedWorld::new(link, &settings, node.signalled())?;
                 let mut timed = benchmark::Timed::new(world, settings.benchmark_steps)?;
-                LockstepWorld::new(node)?.serve(node, &mut timed, &mut paths, || drop(parameters.answer()))
+                LockstepWorld::new(node)?.serve(node, &mut timed, &mut paths, || _ = parameters.answer())
             }
         });
         // Gazebo gets the same signal, so losing it then is no fault.

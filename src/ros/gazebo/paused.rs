@@ -34,11 +34,14 @@ impl PausedWorld {
     pub fn new(mut link: Link, settings: &GazeboSettings, signalled: Arc<AtomicBool>) -> Result<Self> {
         link.set_time_scale(TIME_SCALE)?;
         link.listen_to_clock(true)?;
-        let clock = std::iter::from_fn(|| link.news.recv_timeout(NUDGE_AFTER).ok()).find(|(_, news)| matches!(news, News::Clock));
+        let clock = std::iter::from_fn(|| link.news.recv_timeout(NUDGE_AFTER).ok())
+            .find(|(_, news)| matches!(news, News::Clock));
         let now = clock.context("Gazebo publishes no clock")?.0.0;
         link.listen_to_clock(false)?;
-        let (step, scoring) = ((settings.step.duration * 1e9) as i64, (settings.goal.clone(), settings.rewards.clone()));
-        let mut world = Self { link, settings: scoring, signalled, step, now, frame_time: now, pose: None, touched: false };
+        let (step, scoring) =
+            ((settings.step.duration * 1e9) as i64, (settings.goal.clone(), settings.rewards.clone()));
+        let mut world =
+            Self { link, settings: scoring, signalled, step, now, frame_time: now, pose: None, touched: false };
         // The camera exists only once it has rendered. Then it is slowed to one frame for each step.
         world.next_frame(0)?;
         world.link.set_camera_rate(1.0 / settings.step.duration);

@@ -37,7 +37,16 @@ impl Diagnostics {
     pub fn new(node: &mut Node, base: VelocityPublisher) -> Result<Self> {
         let publisher = node.publisher("/diagnostics", queue(10))?;
         let (due, checked) = (Every::new(0.5), node.clock.steady());
-        Ok(Self { publisher, base, due, raised: Vec::new(), rewards_heard: 0, unrewarded: 0.0, resetting: 0.0, checked })
+        Ok(Self {
+            publisher,
+            base,
+            due,
+            raised: Vec::new(),
+            rewards_heard: 0,
+            unrewarded: 0.0,
+            resetting: 0.0,
+            checked,
+        })
     }
 
     pub(super) fn update(&mut self, node: &Node, settings: &LearnerSettings, inputs: &Inputs, shared: &Shared) {
@@ -71,17 +80,25 @@ impl Diagnostics {
         let resetting = inputs.reset.as_ref().is_some_and(|reset| reset.is_waiting());
         // A lockstep world sends nothing until it has been reset.
         let frames_due = timed || self.unrewarded > GRACE_SECONDS && !resetting;
-        let camera = inputs.cameras.iter().find(|camera| frames_due && !camera.heard).map(|camera| camera.diagnosis(node));
+        let camera =
+            inputs.cameras.iter().find(|camera| frames_due && !camera.heard).map(|camera| camera.diagnosis(node));
         let clock = (timed && node.clock.stamp().0 == 0)
             .then(|| "use_sim_time is set, but nothing has come on /clock; bridge it, or unset use_sim_time".into());
         let wrong_reward = inputs.reward_mismatch(node).map(|problem| {
             format!("{problem}; reward_topics takes visuomotor/Reward, and scalar_reward_topics std_msgs/Float32")
         });
         let no_reward = (agent.mode == Mode::Learn && self.unrewarded > settings.reward_patience).then(|| {
-            format!("no reward for {} s of driving; start the referee, or check reward_topics", settings.reward_patience)
+            format!(
+                "no reward for {} s of driving; start the referee, or check reward_topics",
+                settings.reward_patience
+            )
         });
-        let reset = (resetting && self.resetting > RESET_SECONDS)
-            .then(|| format!("waiting for the service {}; start it, or correct reset_service", node.resolve(&agent.reset_service)));
+        let reset = (resetting && self.resetting > RESET_SECONDS).then(|| {
+            format!(
+                "waiting for the service {}; start it, or correct reset_service",
+                node.resolve(&agent.reset_service)
+            )
+        });
         let findings = [
             (Concern::Camera, camera),
             (Concern::Clock, clock),
@@ -89,7 +106,10 @@ impl Diagnostics {
             (Concern::Base, self.base.unheard(node, "cmd_vel").filter(|_| timed)),
             (Concern::Reset, reset),
             (Concern::Teleop, inputs.teleop.as_ref().and_then(|teleop| teleop.mismatch(node))),
-            (Concern::Estop, inputs.estop_mismatch(node).map(|problem| format!("{problem}, so it cannot stop the robot"))),
+            (
+                Concern::Estop,
+                inputs.estop_mismatch(node).map(|problem| format!("{problem}, so it cannot stop the robot")),
+            ),
         ];
         findings.into_iter().filter_map(|(concern, message)| Some((concern, message?))).collect()
     }

@@ -48,7 +48,9 @@ impl Estop {
     }
 
     fn forward(&mut self, node: &mut Node, shared: &Shared) {
-        if self.looking_for_latched.as_mut().is_some_and(Every::is_due) && peers(node, "estop").iter().any(|peer| peer.latched) {
+        if self.looking_for_latched.as_mut().is_some_and(Every::is_due)
+            && peers(node, "estop").iter().any(|peer| peer.latched)
+        {
             self.looking_for_latched = None;
             self.subscriptions.extend(Subscription::fixed(node, "estop", queue(1).transient_local()));
         }
@@ -78,11 +80,19 @@ impl Inputs {
         let (rewards, scalars) = (agent.reward_topics.iter(), settings.scalar_reward_topics.iter());
         Ok(Self {
             estop: Estop::new(node)?,
-            cameras: agent.image_topics.iter().map(|topic| Camera::new(node, topic, reliability)).collect::<Result<_>>()?,
+            cameras: agent
+                .image_topics
+                .iter()
+                .map(|topic| Camera::new(node, topic, reliability))
+                .collect::<Result<_>>()?,
             rewards: rewards.map(|topic| Subscription::matching(node, topic, REWARD_DEPTH)).collect::<Result<_>>()?,
-            scalar_rewards: scalars.map(|topic| Subscription::matching(node, topic, REWARD_DEPTH)).collect::<Result<_>>()?,
+            scalar_rewards: scalars
+                .map(|topic| Subscription::matching(node, topic, REWARD_DEPTH))
+                .collect::<Result<_>>()?,
             teleop: timed.then(|| VelocitySubscription::new(node, "teleop", settings.stamped_commands)).transpose()?,
-            requests: requests.map(|(request, name)| Ok((request, Service::new(node, name)?))).collect::<Result<_>>()?,
+            requests: requests
+                .map(|(request, name)| Ok((request, Service::new(node, name)?)))
+                .collect::<Result<_>>()?,
             reset: (!agent.reset_service.is_empty()).then(|| Client::new(node, &agent.reset_service)).transpose()?,
             rewards_heard: 0,
         })
@@ -138,7 +148,8 @@ impl Inputs {
     }
 
     pub fn has_reward_publisher(&self, node: &Node) -> bool {
-        self.rewards.iter().any(|topic| topic.has_publisher(node)) || self.scalar_rewards.iter().any(|topic| topic.has_publisher(node))
+        self.rewards.iter().any(|topic| topic.has_publisher(node))
+            || self.scalar_rewards.iter().any(|topic| topic.has_publisher(node))
     }
 
     pub fn reward_mismatch(&self, node: &Node) -> Option<String> {

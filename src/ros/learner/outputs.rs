@@ -129,7 +129,9 @@ impl Robot for Outputs {
             let (count, stored) = (self.returns.len(), self.status.map_or(0, |status| status.interactions));
             let mean = self.returns.iter().sum::<f64>() / count as f64;
             let stored = if stored > 0 { format!("; {stored} interactions") } else { String::new() };
-            tracing::info!("episode {number}: {ending} after {steps} steps, return {total_reward:.0} (last {count}: {mean:.0}){stored}");
+            tracing::info!(
+                "episode {number}: {ending} after {steps} steps, return {total_reward:.0} (last {count}: {mean:.0}){stored}"
+            );
         }
     }
 

@@ -34,7 +34,11 @@ impl Poses {
         Ok(self.reader.as_mut().and_then(|read| read(node)))
     }
 
-    fn try_reading<T: WrappedTypesupport + 'static>(&mut self, node: &mut Node, pose: fn(&T) -> &PoseMessage) -> Result<()> {
+    fn try_reading<T: WrappedTypesupport + 'static>(
+        &mut self,
+        node: &mut Node,
+        pose: fn(&T) -> &PoseMessage,
+    ) -> Result<()> {
         if self.reader.is_none() && peers(node, &self.topic).iter().any(|peer| peer.kind == kind_of::<T>()) {
             let mut subscription = Subscription::<T>::matching(node, &self.topic, 10)?;
             self.reader = Some(Box::new(move |node| Some(pose_of(pose(&subscription.take(node)?)))));

@@ -24,10 +24,15 @@ impl Sighting {
         let describe = |file: &String| {
             let features = FeatureSettings::default().perceive(vec![read_picture(file.as_ref())?])?.features;
             let wanted = settings.photo.min_matches;
-            ensure!(features.len() >= wanted, "it has {} features, and {wanted} must match; show more detail", features.len());
+            ensure!(
+                features.len() >= wanted,
+                "it has {} features, and {wanted} must match; show more detail",
+                features.len()
+            );
             Ok(Features::clone(&features))
         };
-        let photos = settings.goal_photos.iter().map(|file| describe(file).with_context(|| format!("goal photo {file}")));
+        let photos =
+            settings.goal_photos.iter().map(|file| describe(file).with_context(|| format!("goal photo {file}")));
         let camera = Camera::new(node, &settings.goal_camera, Reliability::Auto)?;
         Ok(Self { camera, photos: photos.collect::<Result<_>>()?, due: Every::new(LOOK_SECONDS) })
     }
@@ -36,7 +41,8 @@ impl Sighting {
         let Some(shot) = self.camera.take(node).filter(|_| self.due.is_due()) else { return false };
         let seen = self.shows_goal(shot.frame, settings);
         self.due.restart();
-        health.set(Concern::Frames, seen.as_ref().err().map(|error| format!("refused a frame on goal_camera: {error}")));
+        health
+            .set(Concern::Frames, seen.as_ref().err().map(|error| format!("refused a frame on goal_camera: {error}")));
         seen.unwrap_or(false)
     }
 
@@ -44,7 +50,9 @@ impl Sighting {
         let picture = frame.decode()?;
         if self.photos.is_empty() {
             let markers = find_markers(&picture)?;
-            return Ok(markers.iter().any(|marker| marker.id == settings.marker.id && marker.size >= settings.marker.size));
+            return Ok(markers
+                .iter()
+                .any(|marker| marker.id == settings.marker.id && marker.size >= settings.marker.size));
         }
         Ok(settings.photo.recognises(&FeatureSettings::default().perceive(vec![picture])?, &self.photos))
     }

@@ -132,7 +132,10 @@ impl RawImage {
             return Ok(picture);
         }
         let layout = Layout::of(&self.encoding).ok_or_else(|| {
-            VisionError(format!("the encoding {:?} is not known; docs/real-robot.md lists those that are", self.encoding))
+            VisionError(format!(
+                "the encoding {:?} is not known; docs/real-robot.md lists those that are",
+                self.encoding
+            ))
         })?;
         check_size(self.width, self.height)?;
         let (width, height) = (self.width, self.height);
@@ -199,3 +202,6 @@ impl RawImage {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests;
