@@ -3,18 +3,16 @@
 mod arguments;
 pub mod camera_check;
 mod cameras;
-mod clock;
+pub mod clock;
 pub mod console;
-#[cfg(feature = "gazebo")]
-pub mod gazebo;
 pub mod learner;
-mod lockstep_world;
+pub mod lockstep_world;
 mod logging;
-mod messages;
-mod node;
-mod parameters;
+pub mod messages;
+pub mod node;
+pub mod parameters;
 pub mod referee;
 pub mod simulator;
-mod topics;
-mod velocities;
+pub mod topics;
+pub mod velocities;
 pub mod watchdog;

@@ -94,7 +94,6 @@ impl Node {
     }
 
     /// Set once a signal has asked the node to end.
-    #[cfg(feature = "gazebo")]
     pub fn signalled(&self) -> Arc<AtomicBool> {
         Arc::clone(&self.signalled)
     }

@@ -5,9 +5,9 @@ use std::time::Instant;
 use anyhow::Result;
 use statrs::statistics::{Data, Median};
 
-use crate::experience::Velocity;
-use crate::ros::lockstep_world::{Scene, Stage};
-use crate::vision::{FeatureSettings, Frame};
+use visuomotor::experience::Velocity;
+use visuomotor::ros::lockstep_world::{Scene, Stage};
+use visuomotor::vision::{FeatureSettings, Frame};
 
 /// Passes everything on to a stage. It keeps times, and logs them when dropped, only if asked to.
 pub struct Timed<S> {

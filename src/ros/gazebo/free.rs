@@ -11,16 +11,16 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::link::{Link, News};
-use crate::agent::Stamp;
-use crate::report::Paths;
-use crate::ros::messages;
-use crate::ros::node::{Node, Publisher};
-use crate::ros::parameters::Parameters;
-use crate::ros::topics::{Service, queue};
-use crate::ros::velocities::VelocitySubscription;
-use crate::settings::GazeboSettings;
-use crate::tasks::Verdict;
-use crate::vision::{Frame, RawImage, encode_jpeg};
+use visuomotor::agent::Stamp;
+use visuomotor::report::Paths;
+use visuomotor::ros::messages;
+use visuomotor::ros::node::{Node, Publisher};
+use visuomotor::ros::parameters::Parameters;
+use visuomotor::ros::topics::{Service, queue};
+use visuomotor::ros::velocities::VelocitySubscription;
+use visuomotor::settings::GazeboSettings;
+use visuomotor::tasks::Verdict;
+use visuomotor::vision::{Frame, RawImage, encode_jpeg};
 
 /// The least simulated time between messages, in nanoseconds.
 const CLOCK_PERIOD: i64 = 20_000_000;
@@ -125,6 +125,6 @@ pub fn serve(
             in_flight.pop_front().into_iter().try_for_each(|(_, taken, image)| images.send(taken, image))?;
         }
     }
-    link.drive(crate::experience::Velocity::ZERO);
+    link.drive(visuomotor::experience::Velocity::ZERO);
     Ok(())
 }

@@ -14,11 +14,11 @@ use gz_msgs_common::GzMessage;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::agent::Stamp;
-use crate::experience::Velocity;
-use crate::settings::{GazeboNames, GazeboSettings};
-use crate::tasks::{Goal, Pose, Starts};
-use crate::vision::RawImage;
+use visuomotor::agent::Stamp;
+use visuomotor::experience::Velocity;
+use visuomotor::settings::{GazeboNames, GazeboSettings};
+use visuomotor::tasks::{Goal, Pose, Starts};
+use visuomotor::vision::RawImage;
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
 

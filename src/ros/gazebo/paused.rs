@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::link::{Link, News};
-use crate::experience::Velocity;
-use crate::ros::lockstep_world::{Scene, Stage};
-use crate::settings::GazeboSettings;
-use crate::tasks::{Goal, Outcome, Pose, Scoring};
-use crate::vision::RawImage;
+use visuomotor::experience::Velocity;
+use visuomotor::ros::lockstep_world::{Scene, Stage};
+use visuomotor::settings::GazeboSettings;
+use visuomotor::tasks::{Goal, Outcome, Pose, Scoring};
+use visuomotor::vision::RawImage;
 
 /// Gazebo sleeps to keep to its real-time factor, and spins while paused if that is unlimited.
 const TIME_SCALE: f64 = 100.0;

@@ -1,4 +1,5 @@
 //! The `gazebo_world` node, which joins one robot in a running Gazebo world to ROS.
+//! It is no part of the library, so that the other programs run without Gazebo's libraries.
 
 mod benchmark;
 mod free;
@@ -10,14 +11,14 @@ use std::process::ExitCode;
 use link::Link;
 use paused::PausedWorld;
 
-use super::lockstep_world::LockstepWorld;
-use super::node;
-use super::parameters::Parameters;
-use crate::agent::StepSync;
-use crate::report::Paths;
-use crate::settings::GazeboSettings;
+use visuomotor::ros::lockstep_world::LockstepWorld;
+use visuomotor::ros::node;
+use visuomotor::ros::parameters::Parameters;
+use visuomotor::agent::StepSync;
+use visuomotor::report::Paths;
+use visuomotor::settings::GazeboSettings;
 
-pub fn main() -> ExitCode {
+fn main() -> ExitCode {
     node::run(|node, parameters: &mut Parameters<GazeboSettings>| {
         let settings = parameters.current.clone();
         let mut paths = Paths::new(Some(settings.goal.clone()));
