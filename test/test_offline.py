@@ -46,7 +46,7 @@ def test_imported_steps_train_to_the_known_values_with_any_number_of_threads(fol
     assert (summary["interactions"], summary["episodes"], summary["frames"]) == (120, 100, 3)
     policies = []
     for threads in (1, 3):
-        visuomotor("train", "run", "--algorithm", algorithm, "--threads", threads)
+        visuomotor("train", "run", "--algorithm", algorithm, "--threads", threads, "--set", "vapi.min_split=2")
         policies.append((folder / "run" / "policy.bin").read_bytes())
     assert policies[0] == policies[1]
     coffee, cat = act("run")

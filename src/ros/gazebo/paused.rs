@@ -17,6 +17,8 @@ use visuomotor::vision::RawImage;
 const TIME_SCALE: f64 = 100.0;
 /// With no frame for this long, the camera's time has been missed by rounding, and physics is nudged on.
 const NUDGE_AFTER: Duration = Duration::from_secs(5);
+/// With no news for this long, Gazebo has done what it was asked.
+const QUIET: Duration = Duration::from_secs(1);
 
 pub struct PausedWorld {
     link: Link,
@@ -43,16 +45,27 @@ impl PausedWorld {
         let mut world =
             Self { link, settings: scoring, signalled, step, now, frame_time: now, pose: None, touched: false };
         // The camera exists only once it has rendered. Then it is slowed to one frame for each step.
-        world.next_frame(0)?;
+        world.find_frame_time()?;
         world.link.set_camera_rate(1.0 / settings.step.duration);
-        for _ in 0..3 {
-            world.next_frame(world.step / 2)?;
-        }
+        world.find_frame_time()?;
         Ok(world)
     }
 
+    /// Runs for a whole step, which must hold a frame, and notes the time of the last one.
+    fn find_frame_time(&mut self) -> Result<()> {
+        self.frame_time = self.now;
+        self.next_frame(0, self.step)?;
+        while let Ok((at, news)) = self.link.news.recv_timeout(QUIET) {
+            if let News::Frame(_) = news {
+                self.frame_time = at.0;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs to one step after the last frame, and waits for a frame at least `least` later than that one.
-    fn next_frame(&mut self, least: i64) -> Result<RawImage> {
+    /// If none comes, it runs on by `nudge`.
+    fn next_frame(&mut self, least: i64, nudge: i64) -> Result<RawImage> {
         let (from, began) = (self.now, Instant::now());
         let mut due = (self.frame_time + self.step).max(self.now + 1);
         self.touched = false;
@@ -79,12 +92,12 @@ impl PausedWorld {
                 "no frame came on {}; check gazebo.camera, its update_rate, and that the world has the Sensors system",
                 names.camera
             );
-            due = self.now + 1;
+            due = self.now + nudge;
         }
     }
 
     fn scene(&mut self) -> Result<Scene> {
-        let image = self.next_frame(self.step - 2 * self.link.tick)?;
+        let image = self.next_frame(self.step - 2 * self.link.tick, self.link.tick)?;
         let topic = &self.link.names().odometry;
         let pose = self.pose.with_context(|| format!("no pose came on {topic}; check gazebo.odometry"))?;
         let (goal, scoring) = &self.settings;
