@@ -3,11 +3,13 @@
 mod act;
 mod bench;
 mod deploy;
+mod drop;
 mod import;
 mod inspect;
 mod marker;
 mod options;
 mod progress;
+mod report;
 mod train;
 
 use std::io::Write;
@@ -33,6 +35,10 @@ enum Command {
     Act(act::Act),
     /// Say what a run holds
     Inspect(inspect::Inspect),
+    /// Write report.html in a run folder: how the run went, and what the policy looks at
+    Report(report::Report),
+    /// Delete episodes from a run
+    Drop(drop::DropEpisodes),
     /// Copy the policy and its settings into a small run folder for `mode: act`
     Export(deploy::Export),
     /// Make an earlier policy the current one
@@ -52,6 +58,8 @@ pub fn main() -> ExitCode {
         Command::Train(train) => train.run(),
         Command::Act(act) => act.run(),
         Command::Inspect(inspect) => inspect.run(),
+        Command::Report(report) => report.run(),
+        Command::Drop(episodes) => episodes.run(),
         Command::Export(export) => export.run(),
         Command::Rollback(rollback) => rollback.run(),
         Command::Marker(marker) => marker.run(),

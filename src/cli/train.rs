@@ -1,6 +1,6 @@
 //! `visuomotor train`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -10,6 +10,8 @@ use super::options::ParameterOptions;
 use super::{print, progress};
 use crate::experience::{Run, RunWriter};
 use crate::learn::{Algorithm, encode_policy};
+use crate::settings::LearnerSettings;
+use crate::vision::FeatureKind;
 
 #[derive(Args)]
 pub struct Train {
@@ -17,6 +19,12 @@ pub struct Train {
     /// rlvc, vapi or hybrid [default: the run's]
     #[arg(long, value_name = "NAME")]
     algorithm: Option<Algorithm>,
+    /// sift, colour_invariants or subwindows. Other features than the run's need --into
+    #[arg(long, value_name = "KIND")]
+    features: Option<FeatureKind>,
+    /// Describe the stored frames again into this new run folder, and train there
+    #[arg(long, value_name = "NEW_RUN_DIR")]
+    into: Option<PathBuf>,
     /// The result is the same with any number [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     threads: Option<u16>,
@@ -30,8 +38,9 @@ impl Train {
         ensure!(stored > 0, "run folder {}: it has no interactions to learn from", self.run_dir.display());
         let mut settings = self.parameters.for_run(&self.run_dir)?;
         settings.control.learn.algorithm = self.algorithm.unwrap_or(settings.control.learn.algorithm);
+        settings.control.features.kind = self.features.unwrap_or(settings.control.features.kind);
         let control = &settings.control;
-        let run = RunWriter::open(&self.run_dir, &settings.remembered(), &control.storage)?;
+        let run = open_to_train(&self.run_dir, self.into.as_deref(), &settings)?;
         let history = run.history(control.action_count(), control.descriptor_width())?;
 
         let threads = self.threads.map_or(control.refine.threads, usize::from);
@@ -48,4 +57,27 @@ impl Train {
         run.policies().keep(&bytes, algorithm.name(), interactions)?;
         print(format!("trained {algorithm} on {interactions} interactions in {:.1} s", began.elapsed().as_secs_f64()))
     }
+}
+
+/// The run itself, or else a copy of it with the features of `settings`.
+fn open_to_train(folder: &Path, into: Option<&Path>, settings: &LearnerSettings) -> Result<RunWriter> {
+    let source = Run::open(folder)?;
+    let (stored, features) = (LearnerSettings::of_run(&source)?.control, &settings.control.features);
+    let open = |folder| RunWriter::open(folder, &settings.remembered(), &settings.control.storage);
+    let Some(into) = into else {
+        ensure!(*features == stored.features, "other features than the run's need a new run folder; give one with --into");
+        return Ok(open(folder)?);
+    };
+    let mut but_for_features = settings.clone();
+    but_for_features.control.features = stored.features.clone();
+    source.check_meaning(&but_for_features.remembered())?;
+    let width = stored.features.width;
+    ensure!(features.width <= width, "features.width is {}, but the frames were stored {width} wide", features.width);
+    let is_taken = Run::exists(into) && Run::open(into)?.frame_count()? > 0;
+    ensure!(!is_taken, "{} holds a run already; --into needs a new folder", into.display());
+
+    let history = source.history(stored.action_count(), stored.descriptor_width())?;
+    let (run, bar) = (open(into)?, progress::bar("describing", source.frame_count()?));
+    run.redo(&source, &history, features, |more| bar.inc(more as u64))?;
+    Ok(run)
 }

@@ -1,7 +1,9 @@
 //! Recordings in, interactions out.
 
+mod bag;
 mod csv_import;
 mod csv_table;
 
+pub use bag::{BagImport, BagOptions, looks_like_a_bag};
 pub use csv_import::import_rows;
 pub use csv_table::{Row, read_rows};

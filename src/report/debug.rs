@@ -35,18 +35,22 @@ fn drawn(percept: &Percept, policy: &dyn Policy, actions: &Actions) -> Result<Pi
     canvas.finish()
 }
 
+/// Every camera's frame has been resized to the same width.
+pub(super) fn side_by_side(percept: &Percept) -> Picture {
+    let height = percept.pictures.iter().map(Picture::height).fold(1, u32::max);
+    let mut frames = Picture::from_pixel(percept.pictures.iter().map(Picture::width).sum::<u32>().max(1), height, INK);
+    for (camera, picture) in (0..).zip(&percept.pictures) {
+        imageops::replace(&mut frames, picture, camera * i64::from(picture.width()), 0);
+    }
+    frames
+}
+
 /// The frames side by side, at least `width` across. A ring marks each feature that the policy used, the larger
 /// the more it weighed, and a dot marks each of the others.
 pub(super) fn marked_frames(percept: &Percept, policy: &dyn Policy, width: u32) -> Result<Picture, VisionError> {
-    let each = percept.pictures.first().map_or(1, Picture::width).max(1);
-    let across = each * percept.pictures.len().max(1) as u32;
-    let zoom = width.div_ceil(across);
-    let height = percept.pictures.iter().map(Picture::height).max().unwrap_or(1);
-    let mut frames = Picture::from_pixel(across, height, INK);
-    for (camera, picture) in (0..).zip(&percept.pictures) {
-        imageops::replace(&mut frames, picture, i64::from(camera * each), 0);
-    }
-    let mut canvas = Canvas::over(&resize(&frames, zoom * across, zoom * height)?)?;
+    let frames = side_by_side(percept);
+    let (each, zoom) = (frames.width() / percept.pictures.len().max(1) as u32, width.div_ceil(frames.width()));
+    let mut canvas = Canvas::over(&resize(&frames, zoom * frames.width(), zoom * frames.height())?)?;
     let place = |feature: usize| {
         let keypoint = percept.features.keypoints()[feature];
         [keypoint.x + f32::from(keypoint.camera) * each as f32, keypoint.y].map(|at| f64::from(at) * f64::from(zoom))

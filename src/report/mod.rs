@@ -2,11 +2,13 @@
 
 mod chart;
 mod debug;
+mod html;
 mod maze;
 mod palette;
 mod paths;
 
 pub use chart::{Series, line_chart};
 pub use debug::debug_picture;
+pub use html::report_page;
 pub use maze::{maze_policy, maze_values};
 pub use paths::Paths;

@@ -1,6 +1,7 @@
 //! The run folder: one SQLite database, and the policies learned from it.
 //! docs/run-folder.md gives the format.
 
+mod editing;
 mod meaning;
 mod policies;
 mod reader;

@@ -44,3 +44,8 @@ CREATE TABLE goal_views (
   episode INTEGER PRIMARY KEY,
   frame INTEGER NOT NULL REFERENCES frames
 ) STRICT;
+
+-- The bags that have been imported, each by a digest of its messages.
+CREATE TABLE imports (
+  digest BLOB PRIMARY KEY
+) STRICT;

@@ -1,0 +1,37 @@
+//! `visuomotor drop`.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::print;
+use crate::experience::{Run, RunWriter};
+use crate::settings::LearnerSettings;
+
+#[derive(Args)]
+pub struct DropEpisodes {
+    run_dir: PathBuf,
+    /// Numbers as `inspect` lists them, or ranges such as 7-12
+    #[arg(required = true, value_name = "EPISODE", value_delimiter = ',', value_parser = episodes)]
+    episodes: Vec<RangeInclusive<u32>>,
+}
+
+fn episodes(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    match (first.parse(), last.parse()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
+        _ => Err("expected a number, or a range such as 7-12"),
+    }
+}
+
+impl DropEpisodes {
+    pub fn run(self) -> Result<()> {
+        let settings = LearnerSettings::of_run(&Run::open(&self.run_dir)?)?;
+        let run = RunWriter::open(&self.run_dir, &settings.remembered(), &settings.control.storage)?;
+        let dropped = run.drop_episodes(&self.episodes)?;
+        let left = run.interaction_count()?;
+        print(format!("dropped {dropped} interactions; the run holds {left}. `visuomotor train` makes a policy without them"))
+    }
+}

@@ -1,0 +1,129 @@
+//! Imports a rosbag2 recording, with no ROS installed. One pass cuts it into steps by the node's own rule, and a
+//! second describes the frames that those steps use. docs/bags.md is the manual.
+
+mod lockstep;
+mod mcap_file;
+mod messages;
+mod replay;
+mod sqlite_file;
+mod storage;
+mod store;
+mod timeline;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use replay::Cut;
+use storage::Bag;
+pub use storage::looks_like_a_bag;
+use timeline::{Happening, Timeline};
+
+use crate::agent::Reward;
+use crate::control::ControlSettings;
+use crate::experience::{RunWriter, Step, is_usable_reward};
+
+/// What `goal_at_end` gives.
+const GOAL_REWARD: f64 = 100.0;
+
+pub struct BagOptions {
+    pub cameras: Vec<String>,
+    pub velocity_topic: String,
+    /// Of either type.
+    pub reward_topics: Vec<String>,
+    /// A bag with no rewards is a demonstration that ends at the goal.
+    pub goal_at_end: bool,
+}
+
+/// What was left out, and why.
+#[derive(Default)]
+pub struct Skipped {
+    notes: Vec<String>,
+    /// Each with the first error of its kind.
+    counts: BTreeMap<String, (u64, Option<anyhow::Error>)>,
+}
+
+impl Skipped {
+    fn note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+
+    fn count(&mut self, what: String, error: Option<anyhow::Error>) {
+        self.counts.entry(what).or_insert((0, error)).0 += 1;
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let counted = self.counts.iter().map(|(what, (count, error))| match error {
+            Some(error) => format!("{what}: {count} (the first: {error:#})"),
+            None => format!("{what}: {count}"),
+        });
+        self.notes.iter().cloned().chain(counted).collect()
+    }
+}
+
+/// A bag that has been cut into steps, and is ready to be stored.
+pub struct BagImport {
+    bag: Bag,
+    cut: Cut,
+    digest: [u8; 16],
+    /// The topics used, each with its number of messages.
+    pub used: Vec<(String, u64)>,
+    pub skipped: Skipped,
+}
+
+impl BagImport {
+    /// Reads the bag once, and writes nothing.
+    pub fn plan(path: &Path, options: &BagOptions, settings: &ControlSettings, progress: &ProgressBar) -> Result<Self> {
+        let (bag, mut skipped) = (Bag::open(path)?, Skipped::default());
+        progress.set_length(bag.bytes());
+        let Timeline { happenings, used, digest } = Timeline::read(&bag, options, progress, &mut skipped)?;
+        let rewarded = happenings.iter().any(|(_, happening)| matches!(happening, Happening::Reward { .. }));
+        if options.goal_at_end && rewarded {
+            skipped.note("--goal-at-end, since the bag has rewards of its own".into());
+        }
+        let arrival = (options.goal_at_end && !rewarded).then_some(Reward { value: GOAL_REWARD, terminated: true, truncated: false });
+        let mut cut = replay::cut(happenings, &settings.agent, arrival, &mut skipped);
+        cut.steps.retain(|step| is_usable_reward(step.reward));
+        cut.steps.iter_mut().for_each(|step| step.demonstrated = arrival.is_some());
+        // The driver may have parked with moves that are no action, so that no step was left to take the reward.
+        if let (Some(_), Some(last)) = (arrival, cut.steps.last_mut()) {
+            (last.reward, last.next) = (GOAL_REWARD, None);
+        }
+        let planned = Self { bag, cut, digest, used, skipped };
+        planned.check_for_steps(planned.cut.steps.len())?;
+        Ok(planned)
+    }
+
+    /// Stores every step or, after an error, none. Returns how many steps and episodes, unless the run has this bag.
+    pub fn store(&mut self, run: &RunWriter, settings: &ControlSettings, progress: &ProgressBar) -> Result<Option<(usize, usize)>> {
+        run.atomically(|| {
+            if !run.note_import(&self.digest)? {
+                return Ok(None);
+            }
+            progress.set_length(self.bag.bytes());
+            let keys = store::store_views(&self.bag, &self.cut, run, &settings.features, progress, &mut self.skipped)?;
+            let first = run.next_episode()?;
+            let steps: Vec<_> = self.cut.steps.iter().filter_map(|step| step.try_map(|view| keys.get(view).copied().ok_or(())).ok()).collect();
+            self.check_for_steps(steps.len())?;
+            let episodes: Vec<u64> = steps.iter().map(|step| step.episode).collect::<BTreeSet<_>>().into_iter().collect();
+            let renumbered = |episode| episodes.binary_search(&episode).ok().map(|rank| first + rank as u64);
+            for step in &steps {
+                run.add_step(&Step { episode: renumbered(step.episode).unwrap_or(first), ..step.clone() })?;
+            }
+            for &(episode, ending, goal) in &self.cut.endings {
+                let Some(episode) = renumbered(episode) else { continue };
+                run.end_episode(episode, ending)?;
+                let goal = goal.and_then(|view| keys.get(&view));
+                goal.into_iter().try_for_each(|&frame| run.add_goal_view(episode, frame))?;
+            }
+            Ok(Some((steps.len(), episodes.len())))
+        })
+    }
+
+    fn check_for_steps(&self, steps: usize) -> Result<()> {
+        let skipped: String = self.skipped.lines().iter().map(|line| format!("; skipped {line}")).collect();
+        ensure!(steps > 0, "it has no whole step, in which an action is held for step.duration between two readable frames{skipped}");
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! The second pass over a bag: describes only the frames that its steps use, a few at a time, and stores them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+use super::replay::Cut;
+use super::storage::{Bag, Message};
+use super::{Skipped, messages};
+use crate::experience::{FrameKey, RunWriter};
+use crate::vision::{FeatureSettings, Percept};
+
+/// A batch is described once it has this many views, or this many bytes.
+const BATCH_VIEWS: usize = 32;
+const BATCH_BYTES: usize = 32 << 20;
+
+/// A frame's type, and its CDR bytes if they could be unpacked.
+type Packed = (String, Option<Vec<u8>>);
+
+struct Describer<'a> {
+    run: &'a RunWriter,
+    features: &'a FeatureSettings,
+    skipped: &'a mut Skipped,
+    /// Views that still lack some camera's frame.
+    partial: HashMap<usize, BTreeMap<usize, Packed>>,
+    batch: Vec<(usize, BTreeMap<usize, Packed>)>,
+    keys: HashMap<usize, FrameKey>,
+}
+
+/// The stored frame of each view that a step or a goal uses, unless it could not be read.
+pub fn store_views(
+    bag: &Bag,
+    cut: &Cut,
+    run: &RunWriter,
+    features: &FeatureSettings,
+    progress: &ProgressBar,
+    skipped: &mut Skipped,
+) -> Result<HashMap<usize, FrameKey>> {
+    let of_steps = cut.steps.iter().flat_map(|step| [Some(step.frame), step.next]);
+    let used: BTreeSet<usize> = of_steps.chain(cut.endings.iter().map(|(.., goal)| *goal)).flatten().collect();
+    let mut wanted: HashMap<u64, Vec<(usize, usize)>> = HashMap::new();
+    for view in used {
+        for (camera, &number) in cut.views[view].iter().enumerate() {
+            wanted.entry(number).or_default().push((view, camera));
+        }
+    }
+    let mut describer = Describer { run, features, skipped, partial: HashMap::new(), batch: Vec::new(), keys: HashMap::new() };
+    let mut outcome = Ok(());
+    bag.read(progress, |number, message| {
+        for (view, camera) in wanted.remove(&number).unwrap_or_default() {
+            if outcome.is_ok() {
+                outcome = describer.receive(view, camera, cut.views[view].len(), &message);
+            }
+        }
+    })?;
+    outcome.and_then(|()| describer.flush())?;
+    Ok(describer.keys)
+}
+
+impl Describer<'_> {
+    fn receive(&mut self, view: usize, camera: usize, cameras: usize, message: &Message) -> Result<()> {
+        let frames = self.partial.entry(view).or_default();
+        frames.insert(camera, (message.topic.kind.clone(), message.bytes().ok().map(Vec::from)));
+        if frames.len() == cameras {
+            self.batch.extend(self.partial.remove_entry(&view));
+        }
+        let held = self.batch.iter().flat_map(|(_, frames)| frames.values()).flat_map(|(_, bytes)| bytes);
+        if self.batch.len() >= BATCH_VIEWS || held.map(Vec::len).sum::<usize>() >= BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let features = self.features;
+        let perceive = |frames: BTreeMap<usize, Packed>| -> Result<Percept> {
+            let picture = |(kind, bytes): Packed| Ok(messages::frame(&kind, &bytes.context("it cannot be unpacked")?)?.decode()?);
+            Ok(features.perceive(frames.into_values().map(picture).collect::<Result<_>>()?)?)
+        };
+        let percepts: Vec<_> = self.batch.par_drain(..).map(|(view, frames)| (view, perceive(frames))).collect();
+        for (view, percept) in percepts {
+            match percept {
+                Ok(percept) => _ = self.keys.insert(view, self.run.add_frame(&percept)?),
+                Err(error) => self.skipped.count("frames that cannot be read".into(), Some(error)),
+            }
+        }
+        Ok(())
+    }
+}
