@@ -45,6 +45,12 @@ def visuomotor(*arguments, check=True, **options):
     return done
 
 
+def refusal(*arguments):
+    done = visuomotor(*arguments, check=False)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1), done.stderr
+    return done.stderr
+
+
 def inspect(run):
     return json.loads(visuomotor("inspect", run, "--json").stdout)
 

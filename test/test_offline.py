@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from nodes import CHECKOUT
-from rig import inspect, visuomotor
+from rig import inspect, refusal, visuomotor
 
 HEADER = "image,action,reward,next_image,terminated\n"
 # From the coffee, only going forward leads on to the cat, where only turning left pays.
@@ -32,12 +32,6 @@ def folder(tmp_path, monkeypatch):
 
 def act(run):
     return list(csv.DictReader(io.StringIO(visuomotor("act", run, "=coffee.jpg", "cat.jpg").stdout)))
-
-
-def refusal(*arguments):
-    done = visuomotor(*arguments, check=False)
-    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1), done.stderr
-    return done.stderr
 
 
 @pytest.mark.parametrize("algorithm", ["rlvc", "vapi", "hybrid"])

@@ -5,6 +5,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/visuomotor
 ros_prefix=$cache/ros
 gazebo_prefix=$cache/gazebo
 tools_prefix=$cache/tools
+test_prefix=$cache/test
 system_packages=(build-essential clang cmake iproute2 libclang-dev libopencv-dev patchelf pkg-config
   python3-dev python3-venv)
 
@@ -134,6 +135,20 @@ ensure_gazebo() {
   # Only gz runs in that environment, whose Python and libraries would shadow ROS's.
   mkdir -p "$gazebo_prefix/exposed"
   install -m 755 "$checkout/tools/gz" "$gazebo_prefix/exposed/gz"
+}
+
+# Kept apart from ROS's Python, which may be the system's.
+use_test_tools() {
+  local requirements=$checkout/test/requirements.txt
+  command -v chromium chromium-browser google-chrome >/dev/null || install_packages chromium
+  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$test_prefix
+  cmp -s "$requirements" "$test_prefix/installed.txt" && return
+  say "installing the tests' Python packages into $test_prefix"
+  python3 -m pip --version &>/dev/null || install_packages python3-pip
+  rm -rf "$test_prefix"
+  python3 -m pip install --quiet --no-deps --target "$test_prefix" --requirement "$requirements" ||
+    fail "could not install the packages listed in $requirements."
+  cp "$requirements" "$test_prefix/installed.txt"
 }
 
 use_lint_tools() {

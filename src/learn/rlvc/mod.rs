@@ -40,7 +40,7 @@ parameters! {
         /// A feature is present within this share of the usual distance to the nearest descriptor of a frame.
         match_ratio: f64 = 0.55, within(0, 1);
         /// How often the tree is grown again from its root, on the values that the earlier trees found.
-        regrowths: usize = 2, within(0, 20);
+        regrowths: usize = 0, within(0, 20);
         /// Whether classes that act alike are merged, and the tests between them dropped.
         prune: bool = true;
         /// Classes merge when their values differ by less than this share of the range of all values.

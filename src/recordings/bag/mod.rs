@@ -6,6 +6,7 @@ mod mcap_file;
 mod messages;
 mod replay;
 mod sqlite_file;
+mod sqlite_salvage;
 mod storage;
 mod store;
 mod timeline;
@@ -22,7 +23,7 @@ use timeline::{Happening, Timeline};
 
 use crate::agent::Reward;
 use crate::control::ControlSettings;
-use crate::experience::{RunWriter, Step, is_usable_reward};
+use crate::experience::{Ending, RunWriter, Step, is_usable_reward};
 
 /// What `goal_at_end` gives.
 const GOAL_REWARD: f64 = 100.0;
@@ -88,7 +89,10 @@ impl BagImport {
         cut.steps.iter_mut().for_each(|step| step.demonstrated = arrival.is_some());
         // The driver may have parked with moves that are no action, so that no step was left to take the reward.
         if let (Some(_), Some(last)) = (arrival, cut.steps.last_mut()) {
-            (last.reward, last.next) = (GOAL_REWARD, None);
+            last.reward = GOAL_REWARD;
+            if let Some(goal) = last.next.take() {
+                cut.endings.push((last.episode, Ending::Terminated, Some(goal)));
+            }
         }
         let planned = Self { bag, cut, digest, used, skipped };
         planned.check_for_steps(planned.cut.steps.len())?;

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, OpenFlags};
 
+use super::sqlite_salvage::CutOffFile;
 use super::storage::{Entry, MAX_MESSAGE_BYTES, Message, Topic};
 
 pub fn read(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
@@ -23,10 +24,16 @@ pub fn read(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
     let topics: HashMap<i64, Topic> = topics.collect::<Result<_, _>>()?;
     topics.values().for_each(|topic| visit(Entry::Topic(topic)));
 
+    if let Some(file) = CutOffFile::open(path)?.filter(|_| !has_journal(path)) {
+        file.for_each_message(|topic, time, stored, share| {
+            topics.get(&topic).into_iter().for_each(|topic| visit(Entry::Message(Message { topic, time, stored }, share)));
+        });
+        bail!("it is cut off");
+    }
     let last: i64 = database.query_row("SELECT max(id) FROM messages", [], |row| row.get(0)).unwrap_or(i64::MAX);
     let mut query = database.prepare("SELECT id, topic_id, timestamp, iif(length(data) <= ?, data, NULL) FROM messages")?;
     let mut rows = query.query([MAX_MESSAGE_BYTES as i64])?;
-    while let Some(row) = rows.next().ok().context("it is cut off or damaged")? {
+    while let Some(row) = rows.next().ok().context("it is damaged")? {
         let topic = topics.get(&row.get(1)?).context("a message names no known topic")?;
         let stored = row.get_ref(3)?.as_blob().ok();
         let stored = stored.with_context(|| format!("a message is not bytes, or over {MAX_MESSAGE_BYTES} of them"))?;
@@ -41,8 +48,11 @@ pub fn read(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
 fn address(path: &Path) -> Result<String> {
     let path = std::path::absolute(path)?;
     let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
-    let mut journal = path.into_os_string();
+    Ok(format!("file:{escaped}{}", if has_journal(&path) { "" } else { "?immutable=1" }))
+}
+
+fn has_journal(path: &Path) -> bool {
+    let mut journal = path.as_os_str().to_owned();
     journal.push("-wal");
-    let has_journal = Path::new(&journal).metadata().is_ok_and(|journal| journal.len() > 0);
-    Ok(format!("file:{escaped}{}", if has_journal { "" } else { "?immutable=1" }))
+    Path::new(&journal).metadata().is_ok_and(|journal| journal.len() > 0)
 }

@@ -173,7 +173,10 @@ fn read_file(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
     ensure!(copied.as_ref().map_or(true, |&bytes| bytes <= MAX_UNPACKED_BYTES), "it unpacks to over {MAX_UNPACKED_BYTES} bytes");
     // What came out before a failure is still read.
     let outcome = read_unpacked(unpacked.path(), visit);
-    copied.with_context(|| format!("cannot unpack it into {}", std::env::temp_dir().display())).and(outcome)
+    match copied {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!("it is cut off"),
+        copied => copied.with_context(|| format!("cannot unpack it into {}", std::env::temp_dir().display())).and(outcome),
+    }
 }
 
 fn read_unpacked(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
