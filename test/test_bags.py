@@ -186,8 +186,11 @@ def test_training_with_other_features_makes_a_new_run_and_leaves_the_old(tmp_pat
 def test_a_recording_of_the_live_node_imports_to_what_the_node_stored(ros, tmp_path, sync, interactions):
     parameters = {"stop_after.interactions": interactions, "episode.max_steps": 7, "features.width": 64}
     messages = record_room(tmp_path / "live", parameters, sync, f"/recorded_{sync}")
-    live = stored_steps(tmp_path / "live")
+    live = stored_steps(tmp_path / "live")[:interactions]
     for storage in ["mcap", "sqlite3"]:
         options = ("--params", *configs("room"), "--set", f"step.sync={sync}")
         imported(tmp_path, messages, *options, name=storage, storage=storage)
-        assert stored_steps(tmp_path / storage)[:interactions] == live[:interactions]
+        steps = stored_steps(tmp_path / storage)[:interactions]
+        assert [(*step[:2], *step[3:]) for step in steps] == [(*step[:2], *step[3:]) for step in live]
+        # In timed steps, a reward that races a decision can reach the node and the recorder in different orders.
+        assert [step[2] for step in steps] == pytest.approx([step[2] for step in live], abs=0.21 * (sync == "timed"))

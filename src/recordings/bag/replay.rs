@@ -1,7 +1,7 @@
 //! Cuts a timeline into steps by playing it to the node's own [`Agent`], with the recorded driver in the place of
 //! a person at `teleop`. Frames stand in by their numbers, so nothing is decoded here.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Skipped;
@@ -16,8 +16,8 @@ use crate::vision::{Features, Frame, Percept, RawImage};
 
 /// A driver's answer to a frame comes within this many seconds of it, and within a third of a step.
 const REACTION_SECONDS: f64 = 0.15;
-/// How far back the frame that a decision names is looked for.
-const RECENT_FRAMES: usize = 256;
+/// Recorded times jitter, so a decision of the node's own ends a step after this share of `step.duration`.
+const DECISION_SLACK: f64 = 0.8;
 
 /// The steps of a bag. A view is a place in `views`.
 #[derive(Default)]
@@ -42,7 +42,8 @@ struct Replay<'a> {
     looks_from: f64,
     /// A frame that the driver has yet to answer, and when it will.
     look: Option<(Ticket, Shots, f64)>,
-    recent: VecDeque<(Stamp, u64)>,
+    /// The first camera's frames, by stamp and place in the timeline, for decisions to name.
+    stamped: BTreeMap<(Stamp, usize), u64>,
 }
 
 /// `last_reward` is given as the recording ends.
@@ -59,6 +60,7 @@ pub fn cut(happenings: Vec<(i64, Happening)>, node: &AgentSettings, last_reward:
     settings.step.duration = if is_lockstep { STEP_NANOSECONDS as f64 / 1e9 } else { node.step.duration } - 1e-6;
     if has_decisions {
         settings.teleop.timeout = f64::INFINITY;
+        settings.step.duration *= DECISION_SLACK;
     }
 
     let mut replay = Replay {
@@ -71,7 +73,7 @@ pub fn cut(happenings: Vec<(i64, Happening)>, node: &AgentSettings, last_reward:
         held: Velocity::ZERO,
         looks_from: 0.0,
         look: None,
-        recent: VecDeque::new(),
+        stamped: if has_decisions { by_stamp(&happenings) } else { BTreeMap::new() },
     };
     let start = happenings.first().map_or(0, |(time, _)| *time);
     let timed: Vec<_> = happenings.into_iter().map(|(time, happening)| (time.abs_diff(start) as f64 / 1e9, happening)).collect();
@@ -81,6 +83,14 @@ pub fn cut(happenings: Vec<(i64, Happening)>, node: &AgentSettings, last_reward:
     replay.cut
 }
 
+fn by_stamp(happenings: &[(i64, Happening)]) -> BTreeMap<(Stamp, usize), u64> {
+    let frames = happenings.iter().enumerate().filter_map(|(index, (_, happening))| match *happening {
+        Happening::Frame { camera: 0, number, stamp } => Some(((stamp, index), number)),
+        _ => None,
+    });
+    frames.collect()
+}
+
 impl Replay<'_> {
     fn play(&mut self, timeline: &[(f64, Happening)]) {
         for (index, &(time, happening)) in timeline.iter().enumerate() {
@@ -88,7 +98,7 @@ impl Replay<'_> {
             if self.agent.status().state != State::Manual {
                 self.tell(Event::Request(Request::Demonstrate));
             }
-            self.take(happening);
+            self.take(index, happening);
             if self.agent.status().state != State::Manual {
                 // The next episode begins with a command of its own.
                 self.hold(Velocity::ZERO);
@@ -101,15 +111,9 @@ impl Replay<'_> {
         }
     }
 
-    fn take(&mut self, happening: Happening) {
+    fn take(&mut self, index: usize, happening: Happening) {
         match happening {
-            Happening::Frame { camera, number, stamp } => {
-                if camera == 0 {
-                    self.recent.truncate(RECENT_FRAMES);
-                    self.recent.push_front((stamp, number));
-                }
-                self.show(camera, number);
-            }
+            Happening::Frame { camera, number, .. } => self.show(camera, number),
             Happening::Reward { reward, source } => {
                 self.tell(Event::Reward { reward, source });
                 self.looks_from = if reward.truncated { self.now } else { self.looks_from };
@@ -123,7 +127,10 @@ impl Replay<'_> {
                 _ => self.hold(command),
             },
             Happening::Decision(command, stamp) => {
-                let named = self.recent.iter().find(|(own, _)| *own == stamp).map(|(_, number)| *number);
+                // A large frame can reach the recorder after the decision that it led to.
+                let mut before = self.stamped.range((stamp, 0)..(stamp, index));
+                let mut after = self.stamped.range((stamp, index)..(stamp, usize::MAX));
+                let named = before.next_back().or(after.next()).map(|(_, number)| *number);
                 named.into_iter().for_each(|number| self.show(0, number));
                 self.hold(command);
                 self.look_now();
