@@ -191,6 +191,8 @@ def test_a_recording_of_the_live_node_imports_to_what_the_node_stored(ros, tmp_p
         options = ("--params", *configs("room"), "--set", f"step.sync={sync}")
         imported(tmp_path, messages, *options, name=storage, storage=storage)
         steps = stored_steps(tmp_path / storage)[:interactions]
-        assert [(*step[:2], *step[3:]) for step in steps] == [(*step[:2], *step[3:]) for step in live]
-        # In timed steps, a reward that races a decision can reach the node and the recorder in different orders.
-        assert [step[2] for step in steps] == pytest.approx([step[2] for step in live], abs=0.21 * (sync == "timed"))
+        if sync == "lockstep":
+            assert steps == live
+        # In timed steps no decision names an episode's last frame, and a reward can race a decision.
+        assert [(*step[:2], step[3], not step[4]) for step in steps] == [(*step[:2], step[3], not step[4]) for step in live]
+        assert [step[2] for step in steps] == pytest.approx([step[2] for step in live], abs=0.21)
