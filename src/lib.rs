@@ -4,6 +4,7 @@
 
 pub mod agent;
 pub mod cli;
+pub mod cluster;
 pub mod control;
 pub mod experience;
 pub mod forest;

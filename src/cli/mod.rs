@@ -2,6 +2,7 @@
 
 mod act;
 mod bench;
+mod cluster;
 mod deploy;
 mod drop;
 mod import;
@@ -43,6 +44,8 @@ enum Command {
     Export(deploy::Export),
     /// Make an earlier policy the current one
     Rollback(deploy::Rollback),
+    /// Grow trees for learners on other machines
+    Worker(cluster::Worker),
     /// Draw an ArUco marker to print and put at the goal
     Marker(marker::Marker),
     /// Print the reference page of every parameter
@@ -62,6 +65,7 @@ pub fn main() -> ExitCode {
         Command::Drop(episodes) => episodes.run(),
         Command::Export(export) => export.run(),
         Command::Rollback(rollback) => rollback.run(),
+        Command::Worker(worker) => worker.run(),
         Command::Marker(marker) => marker.run(),
         Command::Parameters => print(crate::settings::reference_page().trim_end()),
         Command::Bench(bench) => bench.run(),

@@ -1,14 +1,18 @@
 //! `visuomotor train`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::cluster::ClusterOptions;
 use super::options::ParameterOptions;
 use super::{print, progress};
+use crate::cluster::ClusterSettings;
 use crate::experience::{Run, RunWriter};
+use crate::forest::Grower;
 use crate::learn::{Algorithm, encode_policy};
 use crate::settings::LearnerSettings;
 use crate::vision::FeatureKind;
@@ -29,6 +33,8 @@ pub struct Train {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     threads: Option<u16>,
     #[command(flatten)]
+    cluster: ClusterOptions,
+    #[command(flatten)]
     parameters: ParameterOptions,
 }
 
@@ -46,7 +52,9 @@ impl Train {
         let threads = self.threads.map_or(control.refine.threads, usize::from);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let (began, spinner) = (Instant::now(), progress::spinner("learning"));
-        let mut learner = control.learn.new_learner(control.agent.seed);
+        let mut learner = control
+            .learn
+            .new_learner_with(control.agent.seed, grower(&self.cluster.laid_over(control.cluster.clone()))?);
         let policy =
             pool.install(|| learner.refine(history.experience(), &mut |step| spinner.set_message(step.summary)))?;
         drop(spinner);
@@ -65,7 +73,10 @@ fn open_to_train(folder: &Path, into: Option<&Path>, settings: &LearnerSettings)
     let (stored, features) = (LearnerSettings::of_run(&source)?.control, &settings.control.features);
     let open = |folder| RunWriter::open(folder, &settings.remembered(), &settings.control.storage);
     let Some(into) = into else {
-        ensure!(*features == stored.features, "other features than the run's need a new run folder; give one with --into");
+        ensure!(
+            *features == stored.features,
+            "other features than the run's need a new run folder; give one with --into"
+        );
         return Ok(open(folder)?);
     };
     let mut but_for_features = settings.clone();
@@ -80,4 +91,16 @@ fn open_to_train(folder: &Path, into: Option<&Path>, settings: &LearnerSettings)
     let (run, bar) = (open(into)?, progress::bar("describing", source.frame_count()?));
     run.redo(&source, &history, features, |more| bar.inc(more as u64))?;
     Ok(run)
+}
+
+/// On a cluster, a first signal ends the job in good order, so that nothing is left on the server.
+fn grower(cluster: &ClusterSettings) -> Result<Arc<dyn Grower>> {
+    let cancelled = Arc::default();
+    for signal in
+        [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM].into_iter().filter(|_| !cluster.url.is_empty())
+    {
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&cancelled))?;
+        signal_hook::flag::register(signal, Arc::clone(&cancelled))?;
+    }
+    Ok(cluster.grower(cancelled)?)
 }

@@ -19,6 +19,8 @@ pub enum ControlError {
     Policy { file: PathBuf, problem: PolicyFileError },
     #[error("could not start refining: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("cluster.url: {0}")]
+    Cluster(#[from] crate::forest::GrowError),
 }
 
 /// A run's current policy, or the earlier one of that `number`.
@@ -143,7 +145,7 @@ impl Memory {
         }
     }
 
-    pub fn save_policy(&mut self) {
+    pub fn close(self) {
         if let Source::Refined(refiner) = &self.source {
             refiner.wait(true);
         }

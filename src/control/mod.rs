@@ -144,8 +144,8 @@ impl Control {
     }
 
     /// Saves the latest policy, if that was put off, and waits for any refinement in progress.
-    pub fn close(mut self) {
-        self.memory.save_policy();
+    pub fn close(self) {
+        self.memory.close();
     }
 
     /// Gives the agent the events that are waiting, and returns the time after them.

@@ -4,9 +4,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{ControlSettings, Health};
+use super::{ControlError, ControlSettings, Health};
 use crate::agent::{Concern, StepSync};
 use crate::experience::{Experience, Policies, RunError};
 use crate::learn::{Learner, Policy, encode_policy};
@@ -32,9 +32,9 @@ parameters! {
 
 enum Job {
     Refine(Experience),
-    /// Answer when the earlier jobs are done, having saved the policy if asked to.
+    /// Answer when the earlier jobs are done, and if `closing`, the policy is saved and the learner gone.
     Report {
-        save: bool,
+        closing: bool,
         done: Sender<()>,
     },
 }
@@ -56,7 +56,7 @@ impl Refiner {
         learned_from: usize,
         policies: Option<Policies>,
         health: Health,
-    ) -> Result<Self, ThreadPoolBuildError> {
+    ) -> Result<Self, ControlError> {
         let gives_way = policies.is_some() && settings.agent.step.sync == StepSync::Timed;
         let pool = ThreadPoolBuilder::new()
             .num_threads(settings.refine.threads)
@@ -67,7 +67,7 @@ impl Refiner {
                 }
             })
             .build()?;
-        let learner = settings.learn.new_learner(settings.agent.seed);
+        let learner = settings.learn.new_learner_with(settings.agent.seed, settings.cluster.grower_with_fallback()?);
         let (jobs, queue) = channel();
         let refiner =
             Self { jobs, latest: Arc::new(Mutex::new(policy)), incremental: learner.is_incremental(), learned_from };
@@ -95,9 +95,9 @@ impl Refiner {
         }
     }
 
-    pub fn wait(&self, save: bool) {
+    pub fn wait(&self, closing: bool) {
         let (done, answer) = channel();
-        let _ = self.jobs.send(Job::Report { save, done });
+        let _ = self.jobs.send(Job::Report { closing, done });
         let _ = answer.recv();
     }
 }
@@ -117,12 +117,12 @@ impl Worker {
             if first.as_ref().is_err_and(|error| *error == std::sync::mpsc::RecvTimeoutError::Disconnected) {
                 return;
             }
-            let (mut newest, mut waiting, mut must_save) = (None, Vec::new(), false);
+            let (mut newest, mut waiting, mut closing) = (None, Vec::new(), false);
             for job in first.into_iter().chain(queue.try_iter()) {
                 match job {
                     Job::Refine(experience) => newest = Some(experience),
-                    Job::Report { save, done } => {
-                        must_save |= save;
+                    Job::Report { closing: last, done } => {
+                        closing |= last;
                         waiting.push(done);
                     }
                 }
@@ -130,8 +130,12 @@ impl Worker {
             if let Some(experience) = newest {
                 self.refine(&experience);
             }
-            if let Some(Err(error)) = self.keeper.as_mut().map(|keeper| keeper.save(must_save)) {
+            if let Some(Err(error)) = self.keeper.as_mut().map(|keeper| keeper.save(closing)) {
                 self.health.raise(Concern::Learning, format!("could not save the policy: {error}"));
+            }
+            if closing {
+                // Before anyone is woken, so that it clears its things off the cluster.
+                return drop(self);
             }
             // Dropping the senders wakes those who wait.
             drop(waiting);

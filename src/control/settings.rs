@@ -2,6 +2,7 @@
 
 use super::{ArrivalSettings, RefineSettings};
 use crate::agent::AgentSettings;
+use crate::cluster::ClusterSettings;
 use crate::experience::StorageSettings;
 use crate::learn::LearnSettings;
 use crate::parameters::parameters;
@@ -22,6 +23,7 @@ parameters! {
         features: FeatureSettings = FeatureSettings::default();
         learn: LearnSettings = LearnSettings::default(), flattened();
         refine: RefineSettings = RefineSettings::default();
+        cluster: ClusterSettings = ClusterSettings::default();
         arrival: ArrivalSettings = ArrivalSettings::default();
         storage: StorageSettings = StorageSettings::default();
         stop_after: StopAfter = StopAfter::default();

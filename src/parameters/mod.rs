@@ -13,6 +13,7 @@ pub struct About {
     pub description: &'static str,
     pub bounds: Option<(f64, f64)>,
     pub live: bool,
+    pub secret: bool,
     flattened: bool,
 }
 
@@ -29,6 +30,11 @@ impl About {
     /// Safe to change while the node runs.
     pub fn live(self) -> Self {
         Self { live: true, ..self }
+    }
+
+    /// Its value may hold a password, so it is never shown.
+    pub fn secret(self) -> Self {
+        Self { secret: true, ..self }
     }
 
     /// A group whose own name is left out of its members' names.
@@ -118,9 +124,10 @@ impl<T: Leaf> Parameter for T {
             (Some((low, high)), Some(number)) => (low..=high).contains(&number),
             _ => true,
         };
-        *self = T::from_value(&value)
-            .filter(|_| in_bounds)
-            .ok_or_else(|| ParameterError::new(name, format!("is {value}, but must be {}", about.accepts(T::KIND))))?;
+        *self = T::from_value(&value).filter(|_| in_bounds).ok_or_else(|| {
+            let found = if about.secret { String::new() } else { format!("is {value}, but ") };
+            ParameterError::new(name, format!("{found}must be {}", about.accepts(T::KIND)))
+        })?;
         Ok(())
     }
 }

@@ -35,7 +35,8 @@ impl Arguments {
             return Ok(arguments);
         }
         let mut again = std::process::Command::new(std::env::current_exe()?);
-        again.args(arguments.parameters.iter().flat_map(|(flag, value)| [*flag, value]));
+        // One word each, because ROS takes a bare `name:=value` for a remapping.
+        again.args(arguments.parameters.iter().map(|(flag, value)| format!("{flag}={value}")));
         Err(again.arg("--ros-args").args(&arguments.for_ros).exec()).context("could not restart")
     }
 
@@ -51,7 +52,14 @@ impl Arguments {
                     arguments.exposed |= in_ros;
                 }
                 _ if in_ros => arguments.for_ros.push(word),
-                _ => bail!("unexpected argument {word:?}; ROS's own go after --ros-args"),
+                _ => match word.split_once('=') {
+                    Some((PARAMS_FILE, file)) => arguments.parameters.push((PARAMS_FILE, file.into())),
+                    Some((PARAM, setting)) => arguments.parameters.push((PARAM, setting.into())),
+                    _ => bail!(
+                        "unexpected argument {:?}; ROS's own go after --ros-args",
+                        word.split(":=").next().unwrap_or_default()
+                    ),
+                },
             }
         }
         Ok(arguments)
@@ -65,7 +73,7 @@ impl Arguments {
                 sources.add_file::<S>(value.as_ref(), Some(node))?;
                 continue;
             }
-            let (name, text) = value.split_once(":=").with_context(|| format!("-p {value} needs NAME:=VALUE"))?;
+            let (name, text) = value.split_once(":=").with_context(|| "each -p needs NAME:=VALUE")?;
             if let Some(name) = addressed_to(node, name) {
                 sources.add_value(name, text);
             }

@@ -104,12 +104,13 @@ fn type_of(kind: Kind) -> u8 {
     }
 }
 
-fn value_message(Declaration { value, kind, .. }: &Declaration) -> ParameterValue {
+fn value_message(Declaration { value, kind, about, .. }: &Declaration) -> ParameterValue {
     let mut message = ParameterValue { type_: type_of(*kind), ..ParameterValue::default() };
     match value {
         Value::Bool(flag) => message.bool_value = *flag,
         Value::Integer(number) => message.integer_value = *number,
         Value::Float(number) => message.double_value = *number,
+        Value::Text(text) if about.secret && !text.is_empty() => message.string_value = "(hidden)".into(),
         Value::Text(text) => message.string_value.clone_from(text),
         Value::List(_) => {
             message.string_array_value = Leaf::from_value(value).unwrap_or_default();

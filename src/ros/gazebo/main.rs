@@ -11,11 +11,11 @@ use std::process::ExitCode;
 use link::Link;
 use paused::PausedWorld;
 
+use visuomotor::agent::StepSync;
+use visuomotor::report::Paths;
 use visuomotor::ros::lockstep_world::LockstepWorld;
 use visuomotor::ros::node;
 use visuomotor::ros::parameters::Parameters;
-use visuomotor::agent::StepSync;
-use visuomotor::report::Paths;
 use visuomotor::settings::GazeboSettings;
 
 fn main() -> ExitCode {

@@ -13,8 +13,9 @@ use visuomotor::settings::GazeboSettings;
 use visuomotor::tasks::{Goal, Outcome, Pose, Scoring};
 use visuomotor::vision::RawImage;
 
-/// Gazebo sleeps to keep to its real-time factor, and spins while paused if that is unlimited.
-const TIME_SCALE: f64 = 100.0;
+/// Gazebo's loop keeps to its real-time factor even while paused, and flat out it would take a whole core.
+const STEPPING_SCALE: f64 = 1000.0;
+const IDLE_LOOP_SECONDS: f64 = 0.002;
 /// With no frame for this long, the camera's time has been missed by rounding, and physics is nudged on.
 const NUDGE_AFTER: Duration = Duration::from_secs(5);
 /// With no news for this long, Gazebo has done what it was asked.
@@ -34,7 +35,6 @@ pub struct PausedWorld {
 
 impl PausedWorld {
     pub fn new(mut link: Link, settings: &GazeboSettings, signalled: Arc<AtomicBool>) -> Result<Self> {
-        link.set_time_scale(TIME_SCALE)?;
         link.listen_to_clock(true)?;
         let clock = std::iter::from_fn(|| link.news.recv_timeout(NUDGE_AFTER).ok())
             .find(|(_, news)| matches!(news, News::Clock));
@@ -71,6 +71,7 @@ impl PausedWorld {
         self.touched = false;
         loop {
             let ticks = (due - self.now).unsigned_abs().div_ceil(self.link.tick.unsigned_abs());
+            self.link.set_time_scale(STEPPING_SCALE)?;
             self.link.run_for(ticks as u32)?;
             self.now += ticks as i64 * self.link.tick;
             let asked = Instant::now();
@@ -79,6 +80,7 @@ impl PausedWorld {
                 match self.link.news.recv_timeout(Duration::from_millis(100)) {
                     Ok((at, News::Frame(image))) if at.0 > self.frame_time + least => {
                         self.frame_time = at.0;
+                        self.link.set_time_scale(self.link.tick as f64 / 1e9 / IDLE_LOOP_SECONDS)?;
                         return Ok(image);
                     }
                     Ok((_, News::Pose(pose))) => self.pose = Some(pose),

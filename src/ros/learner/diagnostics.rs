@@ -18,7 +18,7 @@ use crate::settings::LearnerSettings;
 /// Discovery takes a moment, so nothing is missed until this many seconds have passed.
 const GRACE_SECONDS: f64 = 3.0;
 /// How long a reset may take before it is worth a message.
-const RESET_SECONDS: f64 = 8.0;
+const RESET_SECONDS: f64 = 20.0;
 
 pub struct Diagnostics {
     publisher: Publisher<DiagnosticArray>,
