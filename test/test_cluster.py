@@ -138,7 +138,8 @@ def test_a_damaged_shard_or_tree_or_another_version_is_refused(tmp_path, nodes, 
             task = json.loads(queued.data)
             bucket = await store.object_store(task["bucket"])
             if fault == "tree":
-                await bucket.put(f"{task['number']}.1.{'0' * 64}", b"not a tree")
+                stored = await bucket.put(f"{task['number']}.1.{'0' * 64}", b"not a tree")
+                await client.publish(f"visuomotor.answers.{task['bucket']}", stored.name.encode())
             elif not spoiled:
                 spoiled.append(max(await bucket.list(), key=lambda found: found.size).name)
                 await bucket.put(spoiled[0], b"not a shard")

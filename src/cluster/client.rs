@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use async_nats::Subscriber;
-use async_nats::jetstream::object_store::{self, ObjectStore, Watch};
+use async_nats::jetstream::object_store::{self, ObjectStore};
 use futures::{FutureExt, StreamExt};
 use serde::Serialize;
 use tokio::runtime::Runtime;
@@ -15,13 +15,14 @@ use tokio::time::timeout;
 
 use super::ClusterSettings;
 use super::parcels::{Answer, Name, Order, Shard, Task, pack, version};
-use super::server::{MAX_AGE, ROLL_CALL, Server, TASKS, fetch};
+use super::server::{ANSWERS, MAX_AGE, ROLL_CALL, Server, TASKS, fetch};
 use crate::forest::{Forest, GrowError, Grower, Job, Tree};
 use crate::vision::Features;
 
 const BUCKET_PREFIX: &str = "visuomotor-";
 const SHARD_BYTES: usize = 16 << 20;
 const ROLL_CALL_PERIOD: Duration = Duration::from_millis(500);
+const SEARCH_PERIOD: Duration = Duration::from_secs(10);
 const CLEARING_TIME: Duration = Duration::from_secs(2);
 /// So many damaged trees in one sweep are grown again before giving up.
 const MOST_REDONE: usize = 3;
@@ -81,12 +82,13 @@ struct Session {
     server: Server,
     name: String,
     bucket: ObjectStore,
-    arrivals: Watch,
+    arrivals: Subscriber,
     roll: (String, Subscriber),
     /// The frames that have been stored, and the shards that hold them.
     frames: Vec<Arc<Features>>,
     shards: Vec<Name>,
     stored: Instant,
+    searched: Instant,
     tasks: u64,
 }
 
@@ -99,7 +101,7 @@ impl Session {
         let inbox = server.client.new_inbox();
         let roll = (inbox.clone(), server.client.subscribe(inbox).await?);
         let bucket = server.jetstream.create_object_store(config).await?;
-        let arrivals = bucket.watch().await?;
+        let arrivals = server.client.subscribe(format!("{ANSWERS}.{name}")).await?;
         Ok(Self {
             server,
             name,
@@ -109,6 +111,7 @@ impl Session {
             frames: Vec::new(),
             shards: Vec::new(),
             stored: Instant::now(),
+            searched: Instant::now(),
             tasks: 0,
         })
     }
@@ -148,6 +151,30 @@ impl Session {
         Ok(self.tasks)
     }
 
+    /// An answer's task and name. Announcements are lost while disconnected, so in a lull the bucket is searched.
+    async fn next_answer(&mut self) -> Result<Option<(u64, String)>> {
+        let numbered = |name: String| Some((name.split_once('.')?.0.parse().ok()?, name));
+        if let Ok(announced) = timeout(ROLL_CALL_PERIOD, self.arrivals.next()).await {
+            return Ok(numbered(String::from_utf8_lossy(&announced.context("the server has gone")?.payload).into()));
+        }
+        if self.searched.elapsed() < SEARCH_PERIOD {
+            return Ok(None);
+        }
+        let search = async {
+            let mut objects = self.bucket.list().await.ok()?;
+            loop {
+                if let Some(answer) = numbered(objects.next().await?.ok()?.name) {
+                    return Some(answer);
+                }
+            }
+        };
+        let found = timeout(CLEARING_TIME, search).await.ok().flatten();
+        if found.is_none() {
+            self.searched = Instant::now();
+        }
+        Ok(found)
+    }
+
     async fn grow(&mut self, jobs: &[Job<'_>], patience: Duration, cancelled: &AtomicBool) -> Result<Vec<Forest>> {
         let mut roll_call = RollCall { patience, answered: Instant::now(), called: None, stranger: None };
         while !roll_call.take(self).await? {
@@ -169,13 +196,10 @@ impl Session {
         while !awaited.is_empty() {
             ensure!(!cancelled.load(Ordering::Relaxed), "interrupted");
             roll_call.take(self).await?;
-            let Ok(arrival) = timeout(ROLL_CALL_PERIOD, self.arrivals.next()).await else { continue };
-            let object = arrival.context("the server has gone")??;
-            let number = object.name.split_once('.').and_then(|(number, _)| number.parse().ok());
-            let Some(number) = number.filter(|_| !object.deleted) else { continue };
+            let Some((number, name)) = self.next_answer().await? else { continue };
             if let Some((index, tree)) = awaited.remove(&number) {
                 let width = jobs[index].frames.first().map_or(1, |frame| frame.width());
-                match fetch::<Answer>(&self.bucket, &object.name).await {
+                match fetch::<Answer>(&self.bucket, &name).await {
                     Ok(Ok(grown)) if grown.is_valid(width) => trees[index][tree] = Some(grown),
                     Ok(Err(reason)) => bail!("a worker refused a task: {reason}"),
                     _ if redone == MOST_REDONE => bail!("workers keep sending damaged trees"),
@@ -186,7 +210,7 @@ impl Session {
                 }
                 roll_call.answered = Instant::now();
             }
-            self.bucket.delete(&object.name).await?;
+            let _ = self.bucket.delete(&name).await;
         }
         for order in orders {
             let _ = self.bucket.delete(order.to_string()).await;

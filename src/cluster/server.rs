@@ -17,6 +17,8 @@ use super::parcels::unpack;
 const QUEUE: &str = "VISUOMOTOR_TASKS";
 /// Each learner's tasks go under its own bucket's name.
 pub const TASKS: &str = "visuomotor.tasks";
+/// Workers announce each answer's name under this and the bucket's name. Watching the bucket would miss some.
+pub const ANSWERS: &str = "visuomotor.answers";
 /// Workers answer a request here with their version.
 pub const ROLL_CALL: &str = "visuomotor.workers";
 /// What a killed learner leaves behind expires after this long.

@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use super::ClusterSettings;
 use super::cache::Cache;
 use super::parcels::{Answer, Name, Order, Shard, Task, pack, version};
-use super::server::{ROLL_CALL, Server, fetch};
+use super::server::{ANSWERS, ROLL_CALL, Server, fetch};
 use crate::forest::{Job, Tree};
 
 const CONSUMER: &str = "workers";
@@ -100,6 +100,7 @@ impl Worker {
         let (hash, bytes) = pack(&answer)?;
         let name = format!("{}.{}.{hash}", task.number, message.info()?.delivered);
         bucket.put(name.as_str(), &mut bytes.as_slice()).await?;
+        self.server.client.publish(format!("{ANSWERS}.{}", task.bucket), name.into()).await?;
         Ok(AckKind::Ack)
     }
 
