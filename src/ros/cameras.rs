@@ -72,6 +72,9 @@ impl Camera {
             (Some(kind), false) => {
                 format!("no frames: {kind}; only a name that ends in /compressed is read as compressed")
             }
+            (None, true) if matches!(self.frames, Frames::Compressed(_)) => {
+                format!("no frames on {topic}, though it has a publisher; check the camera's driver and the link")
+            }
             (None, true) => {
                 format!("no frames on {topic}, though it has a publisher; if they are large, use {topic}/compressed")
             }

@@ -133,7 +133,7 @@ impl RawImage {
         }
         let layout = Layout::of(&self.encoding).ok_or_else(|| {
             VisionError(format!(
-                "the encoding {:?} is not known; docs/real-robot.md lists those that are",
+                "the encoding {:?} is not known; docs/learner.md lists those that are",
                 self.encoding
             ))
         })?;
