@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Learner;
+use super::hybrid::{Hybrid, HybridSettings};
 use super::rlvc::{Rlvc, RlvcSettings};
 use super::vapi::{Vapi, VapiSettings};
 use crate::forest::{Grower, Threads};
@@ -12,17 +13,19 @@ choice! {
     pub enum Algorithm {
         Rlvc = "rlvc",
         Vapi = "vapi",
+        Hybrid = "hybrid",
     }
 }
 
 parameters! {
     pub struct LearnSettings {
         /// The learner. docs/algorithms.md says which to choose.
-        algorithm: Algorithm = Algorithm::Vapi;
+        algorithm: Algorithm = Algorithm::Hybrid;
         /// What a reward is worth for each step that it is delayed. Use about 1 - 1 / (steps to the goal).
         discount: f64 = 0.95, within(0, 0.999);
         rlvc: RlvcSettings = RlvcSettings::default();
         vapi: VapiSettings = VapiSettings::default();
+        hybrid: HybridSettings = HybridSettings::default();
     }
 }
 
@@ -37,6 +40,7 @@ impl LearnSettings {
         match self.algorithm {
             Algorithm::Rlvc => Box::new(Rlvc::new(&self.rlvc, self.discount, seed)),
             Algorithm::Vapi => Box::new(Vapi::new(&self.vapi, self.discount, seed, grower)),
+            Algorithm::Hybrid => Box::new(Hybrid::new(&self.hybrid, self.discount, seed, grower)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The learners, behind one [`Learner`] trait and one [`Policy`] trait.
 
 mod catalogue;
+pub mod hybrid;
 mod policy;
 mod policy_file;
 pub mod rlvc;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::hybrid::HybridPolicy;
 use super::rlvc::RlvcPolicy;
 use super::vapi::VapiPolicy;
 use super::{Algorithm, Policy};
@@ -59,6 +60,7 @@ fn read_named(bytes: &[u8]) -> Option<Arc<dyn Policy>> {
     match name.parse().ok()? {
         Algorithm::Rlvc => read::<RlvcPolicy>(body),
         Algorithm::Vapi => read::<VapiPolicy>(body),
+        Algorithm::Hybrid => read::<HybridPolicy>(body),
     }
 }
 

@@ -5,6 +5,7 @@ mod dump;
 mod experiment;
 mod maze;
 mod room;
+mod forest;
 
 use clap::Subcommand;
 
@@ -16,6 +17,8 @@ pub enum Bench {
     Maze(maze::MazeBench),
     /// The V-API paper's campus, from panoramas or photographs
     Campus(campus::CampusBench),
+    /// Time growing and querying Extra-Trees on arrays from .npy files
+    Forest(forest::ForestBench),
 }
 
 impl Bench {
@@ -24,6 +27,7 @@ impl Bench {
             Self::Room(bench) => bench.run(),
             Self::Maze(bench) => bench.run(),
             Self::Campus(bench) => bench.run(),
+            Self::Forest(bench) => bench.run(),
         }
     }
 }

@@ -1,0 +1,128 @@
+//! `visuomotor bench forest`: times growing and querying a forest on arrays that a peer can read too.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use npyz::WriterBuilder;
+use rayon::prelude::*;
+
+use crate::cli::print;
+use crate::forest::{Forest, Recipe, Tree};
+use crate::vision::simd::Level;
+
+/// Rows that one thread predicts at a time.
+const ROWS_PER_TASK: usize = 16_384;
+
+#[derive(clap::Args)]
+pub struct ForestBench {
+    /// A .npy matrix of uint8, one row for each sample
+    #[arg(long, value_name = "X.npy")]
+    x: PathBuf,
+    /// A .npy vector of float32, one target for each row
+    #[arg(long, value_name = "Y.npy")]
+    y: PathBuf,
+    /// The rows to predict, in place of X
+    #[arg(long, value_name = "Q.npy")]
+    query: Option<PathBuf>,
+    /// Write the predictions here, as float32
+    #[arg(long, value_name = "P.npy")]
+    out: Option<PathBuf>,
+    /// Trees in the forest
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    trees: u16,
+    /// A node with fewer rows than this is not split
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
+    min_split: u32,
+    /// Threads, which change the time and never the forest
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: u16,
+    /// Seeds the trees
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl ForestBench {
+    pub fn run(self) -> anyhow::Result<()> {
+        let (rows, width) = read::<u8>(&self.x, "uint8")?;
+        let (targets, columns) = read::<f32>(&self.y, "float32")?;
+        let (x, y, count) = (self.x.display(), self.y.display(), rows.len() / width);
+        ensure!(columns == 1 && targets.len() == count, "{y} must hold one target for each of the {count} rows of {x}");
+        if let Some(row) = targets.iter().position(|target| !target.is_finite()) {
+            anyhow::bail!("{y}: the target of row {row} is not finite");
+        }
+        let other = self.query.as_deref().map(|path| {
+            let (query, found) = read::<u8>(path, "uint8")?;
+            ensure!(found == width, "{} has {found} columns, but {x} has {width}", path.display());
+            Ok(query)
+        });
+        let other = other.transpose()?;
+        let query = other.as_ref().unwrap_or(&rows);
+
+        let recipe = Recipe { trees: self.trees.into(), min_split: self.min_split as usize, seed: self.seed };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.into()).build()?;
+        let grow = |index| Tree::grow(rows.chunks(width).zip(targets.iter().copied()), recipe, index);
+        let started = Instant::now();
+        let trees: Vec<Tree> = pool.install(|| (0..recipe.trees).into_par_iter().with_max_len(1).map(grow).collect());
+        let fit_seconds = started.elapsed().as_secs_f64();
+
+        let forest = Forest::from_iter(trees);
+        let started = Instant::now();
+        let predictions: Vec<f64> = pool.install(|| {
+            query.par_chunks(ROWS_PER_TASK * width).flat_map_iter(|rows| forest.predict(rows, width)).collect()
+        });
+        let predict_seconds = started.elapsed().as_secs_f64();
+        if let Some(path) = &self.out {
+            write(path, &predictions).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+
+        let (kernel, trees, queries) = (Level::detect().name(), recipe.trees, predictions.len());
+        let line = if self.json {
+            serde_json::json!({
+                "fit_seconds": fit_seconds, "predict_seconds": predict_seconds, "rows": count, "columns": width,
+                "queries": queries, "trees": trees, "threads": self.threads, "kernel": kernel,
+            })
+            .to_string()
+        } else {
+            format!(
+                "{trees} trees on {count} × {width} bytes with the {kernel} kernel: \
+                 {fit_seconds:.3} s to grow, {predict_seconds:.3} s to predict {queries} rows"
+            )
+        };
+        print(line)
+    }
+}
+
+/// A vector or a matrix, row after row, and its width.
+fn read<T: npyz::Deserialize + Copy>(path: &Path, kind: &str) -> anyhow::Result<(Vec<T>, usize)> {
+    let parse = || {
+        ensure!(path.metadata()?.is_file(), "it is not a file");
+        let bytes = std::fs::read(path)?;
+        let file = npyz::NpyFile::new(bytes.as_slice()).context("it is not a .npy file")?;
+        let (height, width) = match *file.shape() {
+            [height] => (height as usize, 1),
+            [height, width] => (height as usize, width as usize),
+            _ => anyhow::bail!("it has {} dimensions, and must have one or two", file.shape().len()),
+        };
+        ensure!(height > 0 && width > 0, "it is empty");
+        ensure!(height.saturating_mul(width) <= bytes.len(), "it is too short for {height} × {width} values");
+        let (by_column, found) = (file.order() == npyz::Order::Fortran, file.dtype().descr());
+        let values = file.data::<T>().map_err(|_| anyhow::anyhow!("it holds {found}, and must hold {kind}"))?;
+        let values: Vec<T> = values.collect::<Result<_, _>>().context("it is cut short")?;
+        let by_row = |place: usize| values[place % width * height + place / width];
+        Ok((if by_column { (0..values.len()).map(by_row).collect() } else { values }, width))
+    };
+    parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn write(path: &Path, predictions: &[f64]) -> std::io::Result<()> {
+    let options = npyz::WriteOptions::new().default_dtype().shape(&[predictions.len() as u64]);
+    let mut writer = options.writer(BufWriter::new(File::create(path)?)).begin_nd()?;
+    writer.extend(predictions.iter().map(|&prediction| prediction as f32))?;
+    writer.finish()
+}

@@ -1,0 +1,92 @@
+//! A feature cut down to what matching needs: a 128-bit signature of its descriptor, and its place in the picture.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use crate::vision::{Features, Keypoint};
+
+const BITS: usize = 128;
+
+/// Descriptors that a [`Marker`] is fitted to.
+const SAMPLE: usize = 2048;
+
+/// A place is coded so that the furthest sampled keypoint lies this far from the corner.
+const EXTENT: f32 = 240.0;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Mark {
+    signature: [u8; BITS / 8],
+    x: u8,
+    y: u8,
+    /// In sixteenths of an octave.
+    size: u8,
+    camera: u8,
+}
+
+impl Mark {
+    /// How many bits of the signatures differ.
+    pub fn unlikeness(&self, other: &Self) -> u32 {
+        let bits = (u128::from_le_bytes(self.signature) ^ u128::from_le_bytes(other.signature)).count_ones();
+        if self.camera == other.camera { bits } else { BITS as u32 }
+    }
+
+    /// How far the feature has moved and grown between the two pictures. Crossing the picture is [`EXTENT`].
+    pub fn shift(&self, other: &Self) -> u32 {
+        let [across, down, grown] =
+            [(self.x, other.x), (self.y, other.y), (self.size, other.size)].map(|(a, b)| u32::from(a.abs_diff(b)));
+        across.max(down) + across.min(down) / 2 + 2 * grown
+    }
+}
+
+/// Each bit of a signature says whether one column lies above a threshold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Marker {
+    tests: Vec<(u32, u8)>,
+    units_per_pixel: f32,
+}
+
+impl Marker {
+    /// Thresholds are quantiles of the columns, so each bit tells much whatever the kind of feature.
+    pub fn fit(frames: &[&Features], width: usize, rng: &mut ChaCha8Rng) -> Self {
+        let seen: Vec<&&Features> = frames.iter().filter(|frame| !frame.is_empty()).collect();
+        let mut draw = || -> (&[u8], Keypoint) {
+            let frame = seen[rng.random_range(0..seen.len())];
+            let row = rng.random_range(0..frame.len());
+            (&frame.descriptors()[row * width..][..width], frame.keypoints()[row])
+        };
+        let sample: Vec<_> = (0..if seen.is_empty() { 0 } else { SAMPLE }).map(|_| draw()).collect();
+        let sorted = |column: usize| {
+            let mut values: Vec<u8> = sample.iter().map(|(row, _)| row[column]).collect();
+            values.sort_unstable();
+            (column, values)
+        };
+        let mut columns: Vec<_> = (0..width).map(sorted).filter(|(_, values)| values.first() != values.last()).collect();
+        columns.shuffle(rng);
+        let rounds = BITS.div_ceil(columns.len().max(1));
+        let test = |(bit, (column, values)): (usize, &(usize, Vec<u8>))| {
+            let quantile = ((bit / columns.len()) as f64 + rng.random_range(0.25..0.75)) / rounds as f64;
+            (*column as u32, values[(quantile * SAMPLE as f64) as usize].min(values[SAMPLE - 1] - 1))
+        };
+        let tests = columns.iter().cycle().take(BITS).enumerate().map(test).collect();
+        let extent = sample.iter().map(|(_, point)| point.x.max(point.y)).fold(1.0, f32::max);
+        Self { tests, units_per_pixel: EXTENT / extent }
+    }
+
+    pub fn is_valid(&self, width: usize) -> bool {
+        self.tests.len() <= BITS && self.tests.iter().all(|&(column, _)| (column as usize) < width)
+    }
+
+    pub fn marks(&self, features: &Features) -> Vec<Mark> {
+        let mark = |(row, point): (&[u8], &Keypoint)| {
+            let mut signature = [0; BITS / 8];
+            for (byte, tests) in signature.iter_mut().zip(self.tests.chunks(8)) {
+                *byte = tests.iter().fold(0, |bits, &(column, top)| bits << 1 | u8::from(row[column as usize] > top));
+            }
+            let [x, y] = [point.x, point.y].map(|pixels| (pixels * self.units_per_pixel) as u8);
+            Mark { signature, x, y, size: (16.0 * point.size.log2()) as u8, camera: point.camera }
+        };
+        features.rows().zip(features.keypoints()).map(mark).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! The hybrid learner: V-API's forest on raw descriptors says which views are alike, and a small model like
+//! RLVC's is solved on them. docs/hybrid.md explains each part.
+
+mod atlas;
+mod index;
+mod marks;
+mod model;
+mod policy;
+mod recall;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use atlas::{Atlas, Numbering, quantile};
+use model::{Model, Solution, Step};
+pub use policy::HybridPolicy;
+
+use super::{Iteration, LearnError, Learner, Policy, bounded};
+use crate::experience::{Experience, Interaction};
+use crate::forest::Grower;
+use crate::parameters::parameters;
+
+/// The model is solved this many times, each with the context that the last solution gives.
+const PASSES: usize = 4;
+
+/// Chance matches alone make a view about this familiar.
+const CHANCE_FAMILIARITY: f32 = 0.05;
+
+parameters! {
+    pub struct HybridSettings {
+        /// Trees in the forest. More find more matches, at more time and memory for each frame.
+        trees: usize = 8, within(1, 64);
+        /// A node with fewer descriptors than this is not split.
+        leaf_size: usize = 48, within(2, 256);
+        /// How many similar views are pooled, for each action that there is.
+        neighbours: usize = 12, within(1, 64);
+        /// How firmly the policy keeps to what a person showed it in similar views. 0 goes by rewards alone.
+        imitation: f64 = 1.0, within(0, 10);
+        /// The robot is lost in a view less familiar than this, or less still if its own views often are. 0 is never.
+        lost_below: f64 = 0.35, within(0, 1);
+    }
+}
+
+pub struct Hybrid {
+    settings: HybridSettings,
+    discount: f32,
+    seed: u64,
+    grower: Arc<dyn Grower>,
+    numbering: Numbering,
+    atlas: Option<Atlas>,
+    /// Where each pass ended last time, and starts next time.
+    values: [Vec<f32>; PASSES],
+}
+
+impl Hybrid {
+    pub fn new(settings: &HybridSettings, discount: f64, seed: u64, grower: Arc<dyn Grower>) -> Self {
+        let (settings, discount) = (settings.clone(), discount as f32);
+        Self { settings, discount, seed, grower, numbering: Numbering::default(), atlas: None, values: Default::default() }
+    }
+
+    fn updated_atlas(&mut self, experience: &Experience) -> Result<Atlas, LearnError> {
+        self.numbering.extend(experience);
+        let views = &self.numbering.views;
+        let Some(mut atlas) = self.atlas.take().filter(|atlas| atlas.has_room_for(views.len())) else {
+            return Ok(Atlas::draw(experience, views, &self.settings, self.seed, &*self.grower)?);
+        };
+        atlas.extend(experience, views);
+        Ok(atlas)
+    }
+
+    fn step(&self, interaction: &Interaction) -> Step {
+        let &Interaction { frame, action, reward, next, demonstrated } = interaction;
+        let (view, next) = (self.numbering.of_frame[frame.0], next.map(|next| self.numbering.of_frame[next.0]));
+        Step { view, action: action.0, reward: bounded(reward) as f32, next, demonstrated }
+    }
+
+    fn policy(&self, atlas: &Atlas, solution: Solution) -> Arc<dyn Policy> {
+        // Half as familiar as all but a tenth of the stored views are, each judged by the others.
+        let unusual = 0.5 * quantile(atlas.views.iter().filter_map(|view| view.familiarity), 0.1);
+        Arc::new(HybridPolicy {
+            index: atlas.index.clone(),
+            search: atlas.search,
+            solution,
+            imitation: self.settings.imitation as f32,
+            lost_below: unusual.max(CHANCE_FAMILIARITY).min(self.settings.lost_below as f32),
+            knows_blank: self.settings.lost_below == 0.0 || atlas.views.iter().any(|view| view.familiarity.is_none()),
+        })
+    }
+}
+
+impl Learner for Hybrid {
+    fn refine(
+        &mut self,
+        experience: &Experience,
+        watch: &mut dyn FnMut(Iteration),
+    ) -> Result<Arc<dyn Policy>, LearnError> {
+        if experience.interactions().is_empty() {
+            return Err(LearnError::NoInteractions);
+        }
+        let atlas = self.updated_atlas(experience)?;
+        let steps: Vec<Step> = experience.interactions().iter().map(|interaction| self.step(interaction)).collect();
+        let model = Model { steps: &steps, views: &atlas.views, actions: experience.action_count(), discount: self.discount };
+        let mut solution = model.solve(std::mem::take(&mut self.values[0]), None);
+        for pass in 0..PASSES {
+            if pass > 0 {
+                let earlier = std::mem::take(&mut self.values[pass]);
+                let start = earlier.iter().chain(&solution.values[earlier.len()..]).copied().collect();
+                solution = model.solve(start, Some(&model.context(&solution.values)));
+            }
+            self.values[pass] = solution.values.clone();
+            let summary = format!("{} views, pass {} of {PASSES}", atlas.views.len(), pass + 1);
+            watch(Iteration { number: pass + 1, summary, policy: &|| self.policy(&atlas, solution.clone()) });
+        }
+        let policy = self.policy(&atlas, solution);
+        self.atlas = Some(atlas);
+        Ok(policy)
+    }
+
+    fn is_incremental(&self) -> bool {
+        true
+    }
+}

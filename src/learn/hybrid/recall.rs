@@ -1,0 +1,121 @@
+//! The search for stored views like a given one. Each feature ranks the views that share a leaf with it,
+//! and votes for the nearest few by their lead over the rest, so a common feature says little.
+
+use super::index::Index;
+use crate::vision::Features;
+
+/// Distances are counted in this many parts of a bit.
+const PARTS: u32 = 16;
+/// Signatures that differ in this many bits are no match at all,
+const CHANCE_BITS: u32 = 40;
+/// and in at most this many, the same thing seen again.
+const KNOWN_BITS: u32 = 16;
+/// What a unit of shift adds to a distance where views overlap fully, up to about half the picture.
+const PARTS_PER_SHIFT: f32 = 6.0;
+const LONGEST_SHIFT: u32 = 128;
+/// A feature votes for this many views, or for twice as many where views overlap fully.
+const VOTES: f32 = 8.0;
+/// Added to a view's count of features, so that one chance match between two bare views is not a strong likeness.
+const PADDING: f32 = 10.0;
+
+/// A stored view, and how like the given one it is.
+pub type Likeness = (u32, f32);
+
+/// One feature's support for one stored view.
+#[derive(Clone, Copy, Debug)]
+pub struct Vote {
+    pub feature: u32,
+    pub view: u32,
+    pub weight: f32,
+}
+
+#[derive(Default)]
+pub struct Recollection {
+    pub votes: Vec<Vote>,
+    /// The most alike first.
+    pub alike: Vec<Likeness>,
+    /// The share of features that have been seen before.
+    pub familiarity: f32,
+    /// The share of features that match in more views than they can vote for.
+    pub crowding: f32,
+}
+
+/// How a search is made.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Search {
+    /// From 0, where stored views only glimpse the same things, to 1, where they show much the same.
+    /// Then what a view shows no longer tells it from its neighbours, and where it shows it must.
+    pub overlap: f32,
+    /// The most views returned.
+    pub keep: usize,
+}
+
+impl Search {
+    /// `except` leaves one stored view out.
+    pub fn recall(self, index: &Index, features: &Features, except: Option<u32>) -> Recollection {
+        let per_shift = (PARTS_PER_SHIFT * self.overlap).round() as u32;
+        let most_votes = (VOTES * (1.0 + self.overlap)) as usize;
+        let mut votes = Vec::with_capacity(features.len() * most_votes);
+        let mut nearest = vec![u32::MAX; index.view_count()];
+        let mut ranked: Vec<(u32, u32)> = Vec::new();
+        let (mut feature, mut known, mut crowded) = (0, 0, 0);
+        index.for_each_feature(features, |mark, mates| {
+            // Written without branches, since whether a mate matches cannot be predicted.
+            ranked.clear();
+            ranked.resize(mates.len(), (0, 0));
+            let (mut count, mut fewest_bits) = (0, u32::MAX);
+            for &(mate, view) in mates {
+                let bits = if Some(view) == except { CHANCE_BITS } else { mark.unlikeness(&mate) };
+                let distance = PARTS * bits + per_shift * mark.shift(&mate).min(LONGEST_SHIFT);
+                let (matches, so_far) = (bits < CHANCE_BITS, nearest[view as usize]);
+                nearest[view as usize] = so_far.min(if matches { distance } else { u32::MAX });
+                ranked[count].1 = view;
+                count += usize::from(matches & (so_far == u32::MAX));
+                fewest_bits = fewest_bits.min(bits);
+            }
+            ranked.truncate(count);
+            for (distance, view) in &mut ranked {
+                *distance = std::mem::replace(&mut nearest[*view as usize], u32::MAX);
+            }
+            let mut rest = PARTS * CHANCE_BITS + per_shift * LONGEST_SHIFT;
+            if count > most_votes {
+                rest = ranked.select_nth_unstable(most_votes).1.0 + PARTS;
+            }
+            let lead = |distance: u32| (rest - distance) as f32 / rest as f32;
+            let leaders = ranked.iter().filter(|(distance, _)| *distance < rest);
+            votes.extend(leaders.map(|&(distance, view)| Vote { feature, view, weight: lead(distance).powi(2) }));
+            known += u32::from(fewest_bits <= KNOWN_BITS);
+            crowded += u32::from(rest < PARTS * CHANCE_BITS);
+            feature += 1;
+        });
+        let share = |count: u32| count as f32 / features.len().max(1) as f32;
+        let alike = self.count(index, &votes, features.len());
+        Recollection { votes, alike, familiarity: share(known), crowding: share(crowded) * self.overlap }
+    }
+
+    /// A view's likeness is its votes, over the geometric mean of the two counts of features.
+    fn count(self, index: &Index, votes: &[Vote], features: usize) -> Vec<Likeness> {
+        let mut totals = vec![0.0; index.view_count()];
+        votes.iter().for_each(|vote| totals[vote.view as usize] += vote.weight);
+        let likeness = |vote: &Vote| {
+            let total = std::mem::take(&mut totals[vote.view as usize]);
+            let size = || ((index.size(vote.view) as f32 + PADDING) * (features as f32 + PADDING)).sqrt();
+            (total > 0.0).then(|| (vote.view, total / size()))
+        };
+        let mut alike: Vec<Likeness> = votes.iter().filter_map(likeness).collect();
+        let order = |a: &Likeness, b: &Likeness| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if alike.len() > self.keep {
+            alike.select_nth_unstable_by(self.keep, order);
+            alike.truncate(self.keep);
+        }
+        alike.sort_unstable_by(order);
+        alike.shrink_to_fit();
+        alike
+    }
+}
+
+/// Weights that fall steeply from the best match, which gets one.
+pub fn sharpened(alike: &[Likeness], power: f32) -> impl Iterator<Item = (usize, f32)> {
+    let best = alike.first().map_or(1.0, |best| best.1);
+    alike.iter().map(move |&(view, likeness)| (view as usize, (likeness / best).powf(power)))
+}
