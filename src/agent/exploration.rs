@@ -1,4 +1,5 @@
-//! Choosing an action from a policy's assessment: ε-greedy on a schedule, with a guard against dithering.
+//! Choosing an action from a policy's assessment: exploring on a schedule, at random or towards what is
+//! untried, with a guard against dithering.
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -7,16 +8,33 @@ use rand_chacha::ChaCha8Rng;
 use super::{AgentSettings, Mode};
 use crate::experience::{ActionId, Actions};
 use crate::learn::Assessment;
-use crate::parameters::parameters;
+use crate::parameters::{choice, parameters};
+
+/// This share of directed exploration stays random, so that one unlucky try does not rule an action out for good.
+const STILL_RANDOM: f64 = 0.15;
+
+/// Optimism weighs as much as this many real tries.
+const IMAGINED_TRIES: f64 = 0.3;
+
+choice! {
+    pub enum Strategy {
+        Directed = "directed",
+        EpsilonGreedy = "epsilon_greedy",
+    }
+}
 
 parameters! {
     pub struct ExplorationSettings {
-        /// The chance of a random action in a new run.
+        /// How an exploring step is chosen: towards what is unfamiliar or untried, if the learner can tell, or at random.
+        strategy: Strategy = Strategy::Directed, live();
+        /// The chance of an exploring step in a new run.
         epsilon_start: f64 = 1.0, within(0, 1), live();
-        /// The chance of a random action once the schedule has run out.
+        /// The chance of an exploring step once the schedule has run out.
         epsilon_end: f64 = 0.2, within(0, 1), live();
         /// The chance falls evenly over this many stored interactions.
         decay_interactions: u64 = 4000, within(1, 100_000_000), live();
+        /// Directed exploration hopes that an untried action beats the best by this share of the range of values.
+        optimism: f64 = 0.15, within(0, 10), live();
     }
 }
 
@@ -36,8 +54,10 @@ pub struct Choice {
 
 pub struct Explorer {
     rng: ChaCha8Rng,
-    /// The episode's last two actions, the latest first.
-    recent: [Option<ActionId>; 2],
+    /// The episode's last action, and whether it, or an unbroken run of it, undid the action before.
+    latest: Option<(ActionId, bool)>,
+    /// The lowest and highest value of any view so far.
+    range: [f64; 2],
 }
 
 impl Explorer {
@@ -45,43 +65,78 @@ impl Explorer {
     pub fn new(seed: u64, interactions: u64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         rng.set_stream(interactions);
-        Self { rng, recent: [None; 2] }
+        Self { rng, latest: None, range: [f64::MAX, f64::MIN] }
     }
 
     pub fn end_episode(&mut self) {
-        self.recent = [None; 2];
+        self.latest = None;
     }
 
     /// `assessment` is `None` until there is a policy. `interactions` counts those stored.
     pub fn choose(&mut self, settings: &AgentSettings, assessment: Option<&Assessment>, interactions: u64) -> Choice {
-        let epsilon = if settings.mode == Mode::Learn { settings.exploration.epsilon(interactions) } else { 0.0 };
-        let choice = match assessment {
-            Some(assessment) if self.rng.random::<f64>() >= epsilon => self.greedy(&settings.actions, assessment),
-            _ => Choice { action: self.random(&settings.actions), explored: true },
+        let (actions, exploration) = (&settings.actions, &settings.exploration);
+        let epsilon = if settings.mode == Mode::Learn { exploration.epsilon(interactions) } else { 0.0 };
+        let tries = assessment.and_then(|known| known.tries.as_deref());
+        let tries = tries.filter(|_| exploration.strategy == Strategy::Directed);
+        let deliberate = assessment.and_then(|known| {
+            let [low, high] = self.range;
+            self.range = known.values.iter().fold([low, high], |[low, high], &value| [low.min(value), high.max(value)]);
+            if self.rng.random::<f64>() >= epsilon {
+                return Some((known, self.best_allowed(actions, known.values.clone(), true)));
+            }
+            // A policy with no sense of familiarity counts tries over broad classes, where optimism would end too soon.
+            let tries = tries.filter(|_| known.familiarity.is_some() && self.rng.random::<f64>() >= STILL_RANDOM)?;
+            let hopes = self.hopes(known, tries, exploration.optimism);
+            Some((known, self.best_allowed(actions, hopes, false)))
+        });
+        let choice = match deliberate {
+            Some((known, action)) => Choice { action, explored: action != known.best() },
+            None => Choice { action: self.random(actions, tries), explored: true },
         };
-        self.recent = [Some(choice.action), self.recent[0]];
+        // Putting right a random step is no dithering.
+        self.latest = deliberate.map(|(_, action)| match self.latest {
+            Some((latest, reversed)) if latest == action => (action, reversed),
+            earlier => (action, earlier.is_some_and(|(latest, _)| undoes(actions, action, latest))),
+        });
         choice
     }
 
-    /// Turning on the spot shows nothing of other places, so actions that travel count double.
-    fn random(&mut self, actions: &Actions) -> ActionId {
+    /// Each value, drawn towards one above the best by as much as the action is untried in views like this.
+    fn hopes(&mut self, known: &Assessment, tries: &[f64], optimism: f64) -> Vec<f64> {
+        let best = known.values[known.best().0];
+        let bonus = optimism * (self.range[1] - self.range[0]).max(1e-3 * best.abs()).max(1e-9);
+        let hope = |(value, tries): (&f64, &f64)| {
+            // The jitter breaks ties between actions that are all untried.
+            let dream = best + bonus * self.rng.random_range(0.99..1.0);
+            (tries * value + IMAGINED_TRIES * dream) / (tries + IMAGINED_TRIES)
+        };
+        known.values.iter().zip(tries).map(hope).collect()
+    }
+
+    /// Turning on the spot shows nothing of other places, so actions that travel count double. With `tries`,
+    /// those that have been tried less count for more.
+    fn random(&mut self, actions: &Actions, tries: Option<&[f64]>) -> ActionId {
         let all: Vec<_> = actions.iter().collect();
-        let drawn =
-            all.choose_weighted(&mut self.rng, |(_, action)| 1 + u32::from(action.velocity.linear_speed() > 0.0));
+        let drawn = all.choose_weighted(&mut self.rng, |(id, action)| {
+            let tried = tries.map_or(0.0, |tries| tries[id.0]);
+            (1.0 + f64::from(action.velocity.linear_speed() > 0.0)) / (1.0 + tried).sqrt()
+        });
         drawn.map_or(ActionId(0), |(id, _)| *id)
     }
 
-    /// After left and then right, left again would loop for ever, so the next best is taken.
-    fn greedy(&self, actions: &Actions, assessment: &Assessment) -> Choice {
-        let best = assessment.best();
-        let undoes = |a: ActionId, b: ActionId| a != b && actions[a].velocity == actions[b].velocity.scaled(-1.0);
-        if !matches!(self.recent, [Some(latest), Some(earlier)] if earlier == best && undoes(latest, best)) {
-            return Choice { action: best, explored: false };
+    /// A robot may take one step back, but if it then turns round again it loops for ever, so the next best is
+    /// taken. Exploring may not step back at all, since it has just seen what lies there.
+    fn best_allowed(&self, actions: &Actions, mut values: Vec<f64>, may_step_back: bool) -> ActionId {
+        if let Some((latest, _)) = self.latest.filter(|&(_, reversed)| reversed || !may_step_back) {
+            actions.iter().filter(|(id, _)| undoes(actions, *id, latest)).for_each(|(id, _)| values[id.0] = f64::MIN);
         }
-        let mut others = assessment.clone();
-        others.values[best.0] = f64::NEG_INFINITY;
-        Choice { action: others.best(), explored: true }
+        Assessment { values, ..Assessment::default() }.best()
     }
+}
+
+/// With only two actions there is no other way on, so nothing counts as undoing.
+fn undoes(actions: &Actions, action: ActionId, earlier: ActionId) -> bool {
+    actions.count() > 2 && action != earlier && actions[action].velocity == actions[earlier].velocity.scaled(-1.0)
 }
 
 #[cfg(test)]
@@ -90,6 +145,23 @@ mod tests {
 
     fn favouring(action: usize) -> Assessment {
         Assessment { values: (0..3).map(|index| f64::from(index == action)).collect(), ..Assessment::default() }
+    }
+
+    /// How often each action begins one of 1,000 episodes of a new run.
+    fn first_actions(strategy: Strategy, assessment: &Assessment) -> [usize; 3] {
+        let (mut settings, mut explorer, mut counts) = (AgentSettings::default(), Explorer::new(0, 0), [0; 3]);
+        settings.exploration.strategy = strategy;
+        for _ in 0..1000 {
+            counts[explorer.choose(&settings, Some(assessment), 0).action.0] += 1;
+            explorer.end_episode();
+        }
+        counts
+    }
+
+    fn acting(wanted: &[usize]) -> Vec<usize> {
+        let (settings, mut explorer) =
+            (AgentSettings { mode: Mode::Act, ..AgentSettings::default() }, Explorer::new(0, 0));
+        wanted.iter().map(|&wanted| explorer.choose(&settings, Some(&favouring(wanted)), 0).action.0).collect()
     }
 
     #[test]
@@ -105,10 +177,24 @@ mod tests {
     }
 
     #[test]
+    fn directed_exploration_tries_the_untried_and_then_follows_the_values() {
+        let with = |tries: [f64; 3]| Assessment { tries: Some(tries.into()), familiarity: Some(1.0), ..favouring(1) };
+        assert!(first_actions(Strategy::Directed, &with([5.0, 5.0, 0.0]))[2] > 850);
+        assert!(first_actions(Strategy::Directed, &with([5.0; 3]))[1] > 850);
+        assert!(first_actions(Strategy::Directed, &with([0.0; 3])).iter().all(|&count| count > 250));
+        assert!((200..300).contains(&first_actions(Strategy::EpsilonGreedy, &with([5.0, 5.0, 0.0]))[2]));
+    }
+
+    #[test]
+    fn with_counts_alone_the_least_tried_action_is_drawn_most() {
+        let counted = Assessment { tries: Some(vec![99.0, 99.0, 0.0]), ..favouring(1) };
+        assert!((700..840).contains(&first_actions(Strategy::Directed, &counted)[2]));
+    }
+
+    #[test]
     fn a_policy_that_dithers_is_broken_out() {
-        let settings = AgentSettings { mode: Mode::Act, ..AgentSettings::default() };
-        let mut explorer = Explorer::new(0, 0);
-        let taken = [1, 2, 1].map(|wanted| explorer.choose(&settings, Some(&favouring(wanted)), 0).action.0);
-        assert_eq!(taken, [1, 2, 0]);
+        assert_eq!(acting(&[1, 2, 1]), [1, 2, 0]);
+        assert_eq!(acting(&[1, 1, 2, 2, 1]), [1, 1, 2, 2, 0]);
+        assert_eq!(acting(&[1, 2, 0, 1, 2]), [1, 2, 0, 1, 2], "turns between steps forward are only steering");
     }
 }

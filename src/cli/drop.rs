@@ -32,6 +32,8 @@ impl DropEpisodes {
         let run = RunWriter::open(&self.run_dir, &settings.remembered(), &settings.control.storage)?;
         let dropped = run.drop_episodes(&self.episodes)?;
         let left = run.interaction_count()?;
-        print(format!("dropped {dropped} interactions; the run holds {left}. `visuomotor train` makes a policy without them"))
+        print(format!(
+            "dropped {dropped} interactions; the run holds {left}. `visuomotor train` makes a policy without them"
+        ))
     }
 }

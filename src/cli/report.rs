@@ -25,7 +25,8 @@ impl Report {
         let path = self.run_dir.join("report.html");
         // Replaced whole, for a browser that is reloading it.
         let write = || -> Result<()> {
-            let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(&self.run_dir)?;
+            let mut file =
+                tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(&self.run_dir)?;
             file.write_all(page.as_bytes())?;
             Ok(file.persist(&path).map(drop)?)
         };

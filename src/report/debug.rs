@@ -71,7 +71,13 @@ pub(super) fn marked_frames(percept: &Percept, policy: &dyn Policy, width: u32) 
 }
 
 /// Bars grow from zero, either way.
-fn draw_values(canvas: &mut Canvas, assessment: &Assessment, actions: &Actions, top: f64, width: f64) -> Result<(), VisionError> {
+fn draw_values(
+    canvas: &mut Canvas,
+    assessment: &Assessment,
+    actions: &Actions,
+    top: f64,
+    width: f64,
+) -> Result<(), VisionError> {
     let values = assessment.values.iter().copied();
     let (low, high) = (values.clone().fold(0.0, f64::min), values.fold(f64::MIN_POSITIVE, f64::max));
     let (left, right) = (150.0, width - 90.0);
@@ -115,7 +121,11 @@ mod tests {
             let marks = |view: usize, action: usize| {
                 let picture = debug_picture(&percepts[view], &*policy, &Actions::default());
                 assert_eq!(picture.dimensions(), (WIDTH, WIDTH + 4 * ROW + 2 * PADDING));
-                picture.pixels().take((WIDTH * WIDTH) as usize).filter(|&&pixel| pixel == colour_of(ActionId(action))).count()
+                picture
+                    .pixels()
+                    .take((WIDTH * WIDTH) as usize)
+                    .filter(|&&pixel| pixel == colour_of(ActionId(action)))
+                    .count()
             };
             assert!(marks(0, 1) + marks(1, 2) > 10 * (marks(0, 2) + marks(1, 1)), "{algorithm}");
         }

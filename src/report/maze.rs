@@ -35,7 +35,8 @@ pub fn maze_values(maze: &Maze, assessments: &[Assessment]) -> Result<Picture, V
     let highest = panels[0].1.iter().copied().fold(f64::MIN, f64::max);
     let mut figure = Picture::from_pixel(2 * SIDE + 3 * MARGIN, SIDE + 2 * MARGIN, WHITE);
     for (left, (title, values)) in [MARGIN, SIDE + 2 * MARGIN].into_iter().zip(panels) {
-        let panel = Picture::from_fn(SIDE, SIDE, |x, y| heat(values[(y / CELL * GRID as u32 + x / CELL) as usize] / highest));
+        let panel =
+            Picture::from_fn(SIDE, SIDE, |x, y| heat(values[(y / CELL * GRID as u32 + x / CELL) as usize] / highest));
         imageops::replace(&mut figure, &panel, left.into(), MARGIN.into());
         let mut canvas = Canvas::over(&figure)?;
         canvas.text(title, [left.into(), f64::from(MARGIN) - 9.0], INK)?;

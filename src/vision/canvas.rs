@@ -48,7 +48,8 @@ impl Canvas {
 
     /// About 12 pixels high, from the left end of its baseline. The font has only ASCII.
     pub fn text(&mut self, text: &str, [x, y]: [f64; 2], colour: Rgb<u8>) -> Drawn {
-        let ascii: String = text.chars().map(|letter| if letter.is_ascii_graphic() || letter == ' ' { letter } else { '?' }).collect();
+        let ascii: String =
+            text.chars().map(|letter| if letter.is_ascii_graphic() || letter == ' ' { letter } else { '?' }).collect();
         let (start, font) = (Point::new(x as i32, y as i32), FONT_HERSHEY_SIMPLEX);
         Ok(imgproc::put_text(&mut self.0, &ascii, start, font, FONT_SCALE, paint(colour), 1, LINE_AA, false)?)
     }

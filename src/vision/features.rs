@@ -34,8 +34,11 @@ pub struct Features {
 impl Features {
     /// `None` unless there is one row of `width` bytes for each keypoint.
     pub fn new(width: usize, descriptors: Vec<u8>, keypoints: Vec<Keypoint>) -> Option<Self> {
-        (width > 0 && keypoints.len().checked_mul(width) == Some(descriptors.len()))
-            .then_some(Self { width, descriptors, keypoints })
+        (width > 0 && keypoints.len().checked_mul(width) == Some(descriptors.len())).then_some(Self {
+            width,
+            descriptors,
+            keypoints,
+        })
     }
 
     /// Descriptors that come from no picture. Bytes past the last whole row are dropped.

@@ -53,7 +53,9 @@ fn measure(picture: &Picture, max_count: usize) -> Result<Vec<(Keypoint, [f32; W
         let slope = |channel: usize, step: usize| (colours[at + step][channel] - colours[at - step][channel]) / 2.0;
         from_fn(|channel| [slope(channel, 1), slope(channel, width)])
     };
-    let inside = |margin| (margin..height.saturating_sub(margin)).flat_map(move |y| y * width + margin..(y + 1) * width - margin);
+    let inside = |margin| {
+        (margin..height.saturating_sub(margin)).flat_map(move |y| y * width + margin..(y + 1) * width - margin)
+    };
 
     // Harris's matrix, summed over the three channels.
     let mut products = vec![Vec3f::default(); width * height];

@@ -72,8 +72,8 @@ impl SummedArea {
             (start, ((centre + side / 2.0 + 0.5) as usize).clamp(start + 1, length))
         };
         let ((left, right), (top, bottom)) = (span(x, self.width), span(y, self.height));
-        let [a, b, c, d] =
-            [(left, top), (right, top), (left, bottom), (right, bottom)].map(|(x, y)| self.sums[y * (self.width + 1) + x]);
+        let [a, b, c, d] = [(left, top), (right, top), (left, bottom), (right, bottom)]
+            .map(|(x, y)| self.sums[y * (self.width + 1) + x]);
         let area = ((right - left) * (bottom - top)) as u32;
         from_fn(|at| (d[at].wrapping_sub(b[at]).wrapping_sub(c[at]).wrapping_add(a[at]) / area) as u8)
     }

@@ -101,7 +101,8 @@ impl ExperimentOptions {
             let with_curve = B::DRAWS_CURVE && figures.is_some();
             let trial = pool.install(|| self.trial(&benchmark.task(seed), settings, seed, with_curve))?;
             if let Some(folder) = figures {
-                let drawn = std::fs::create_dir_all(folder).map_err(Into::into).and_then(|()| benchmark.draw(&trial, folder));
+                let drawn =
+                    std::fs::create_dir_all(folder).map_err(Into::into).and_then(|()| benchmark.draw(&trial, folder));
                 drawn.with_context(|| folder.display().to_string())?;
             }
             scores.push(trial.scores);
@@ -125,7 +126,8 @@ impl ExperimentOptions {
             curve.extend(with_curve.then(|| (iteration.number, judge(task, &*(iteration.policy)(), &probes).1)));
             spinner.set_message(iteration.summary);
         })?;
-        let times = [("learning_seconds", began.elapsed().as_secs_f64()), ("learning_cpu_seconds", cpu_seconds() - cpu_before)];
+        let times =
+            [("learning_seconds", began.elapsed().as_secs_f64()), ("learning_cpu_seconds", cpu_seconds() - cpu_before)];
 
         let (assessments, mut scores) = judge(task, &*policy, &probes);
         if let Some(tree) = RlvcPolicy::behind(&*policy) {
@@ -144,15 +146,18 @@ impl ExperimentOptions {
     fn print_summary(&self, task: &str, settings: &ControlSettings, by_seed: &[Scores]) -> Result<()> {
         let (algorithm, features, interactions) = (settings.learn.algorithm, settings.features.kind, self.interactions);
         let mut lines = vec![format!("{task}, {algorithm}, {features}, {interactions} interactions")];
-        let mut summary =
-            json!({"task": task, "algorithm": algorithm.name(), "features": features.name(), "interactions": interactions});
+        let mut summary = json!({"task": task, "algorithm": algorithm.name(), "features": features.name(), "interactions": interactions});
         for (at, (name, _)) in by_seed[0].iter().enumerate() {
             let values: Vec<f64> = by_seed.iter().map(|scores| scores[at].1).collect();
             let (mean, spread) = ((&values).mean(), (&values).population_std_dev());
             summary[name] = json!({"mean": mean, "spread": spread, "by_seed": values});
             let digits = if mean < 1.0 { 3 } else { 1 };
             let each: Vec<String> = values.iter().map(|value| format!("{value:.digits$}")).collect();
-            lines.push(format!("{:24} {mean:.digits$} ± {spread:.digits$} ({})", name.replace('_', " "), each.join(", ")));
+            lines.push(format!(
+                "{:24} {mean:.digits$} ± {spread:.digits$} ({})",
+                name.replace('_', " "),
+                each.join(", ")
+            ));
         }
         if self.json { print(summary) } else { print(lines.join("\n")) }
     }
@@ -169,6 +174,7 @@ pub fn cpu_seconds() -> f64 {
     const TICKS_PER_SECOND: f64 = 100.0;
     let status = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
     let fields = status.rsplit(')').next().unwrap_or_default().split_whitespace();
-    let ticks = fields.skip(11).take(2).filter_map(|field| field.parse::<f64>().ok()).reduce(|user, system| user + system);
+    let ticks =
+        fields.skip(11).take(2).filter_map(|field| field.parse::<f64>().ok()).reduce(|user, system| user + system);
     ticks.map_or(f64::NAN, |ticks| ticks / TICKS_PER_SECOND)
 }

@@ -3,9 +3,9 @@
 mod campus;
 mod dump;
 mod experiment;
+mod forest;
 mod maze;
 mod room;
-mod forest;
 
 use clap::Subcommand;
 

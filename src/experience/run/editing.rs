@@ -28,12 +28,16 @@ impl RunWriter {
                 let (first, last) = (*range.start(), *range.end());
                 if !stored.iter().any(|episode| (first.into()..=last.into()).contains(&episode.number)) {
                     let which = if first == last { first.to_string() } else { format!("from {first} to {last}") };
-                    return Err(Problem::Refused(format!("it has no episode {which}; `visuomotor inspect --episodes` lists them")));
+                    return Err(Problem::Refused(format!(
+                        "it has no episode {which}; `visuomotor inspect --episodes` lists them"
+                    )));
                 }
-                dropped += self.database.execute("DELETE FROM interactions WHERE episode BETWEEN ? AND ?", (first, last))?;
+                dropped +=
+                    self.database.execute("DELETE FROM interactions WHERE episode BETWEEN ? AND ?", (first, last))?;
                 self.database.execute("DELETE FROM goal_views WHERE episode BETWEEN ? AND ?", (first, last))?;
             }
-            let used = "SELECT frame FROM interactions UNION SELECT next_frame FROM interactions WHERE next_frame NOT NULL
+            let used =
+                "SELECT frame FROM interactions UNION SELECT next_frame FROM interactions WHERE next_frame NOT NULL
                         UNION SELECT frame FROM goal_views";
             self.database.execute_batch(&format!(
                 "DELETE FROM pictures WHERE frame NOT IN ({used}); DELETE FROM frames WHERE id NOT IN ({used})"
@@ -45,7 +49,13 @@ impl RunWriter {
 
     /// Fills this run with the `history` of `source`, whose stored pictures are described again with `features`.
     /// `progress` is told how many more frames are done.
-    pub fn redo(&self, source: &Run, history: &History, features: &FeatureSettings, progress: impl Fn(usize)) -> Result<(), RunError> {
+    pub fn redo(
+        &self,
+        source: &Run,
+        history: &History,
+        features: &FeatureSettings,
+        progress: impl Fn(usize),
+    ) -> Result<(), RunError> {
         let experience = history.experience();
         let goals = source.goal_views(u32::MAX)?;
         let old_keys = (0..experience.frames().len()).map(|frame| history.key(FrameId(frame)));
@@ -57,7 +67,8 @@ impl RunWriter {
             let mut new_keys = HashMap::new();
             for batch in old_keys.chunks(BATCH) {
                 let stored = batch.iter().map(|&key| source.pictures(key)).collect::<Result<Vec<_>, _>>()?;
-                let percepts: Vec<_> = within(&source.folder, || Ok(stored.par_iter().map(describe).collect::<Result<_, _>>()?))?;
+                let percepts: Vec<_> =
+                    within(&source.folder, || Ok(stored.par_iter().map(describe).collect::<Result<_, _>>()?))?;
                 for (&key, percept) in batch.iter().zip(&percepts) {
                     new_keys.insert(key, self.add_frame(percept)?);
                 }

@@ -63,7 +63,10 @@ impl Kernel for Avx2 {
                 sums[half] =
                     [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)];
             }
-            Tally { counts: transmute::<Halves, [u8; BLOCK]>(counts), sums: transmute::<[Halves; 2], [u16; BLOCK]>(sums) }
+            Tally {
+                counts: transmute::<Halves, [u8; BLOCK]>(counts),
+                sums: transmute::<[Halves; 2], [u16; BLOCK]>(sums),
+            }
         }
     }
 }

@@ -46,7 +46,8 @@ impl Atlas {
         let features = features_of(experience, views);
         let index = Index::grow(experience, views, settings, seed, grower)?.with(&features);
         let plain = Search { overlap: 0.0, keep: settings.neighbours * experience.action_count() };
-        let sample = (0..).zip(&features).step_by(views.len().div_ceil(OVERLAP_SAMPLE)).filter(|(_, own)| !own.is_empty());
+        let sample =
+            (0..).zip(&features).step_by(views.len().div_ceil(OVERLAP_SAMPLE)).filter(|(_, own)| !own.is_empty());
         let typical = quantile(sample.map(|(view, own)| plain.recall(&index, own, Some(view)).familiarity), 0.5);
         let [low, high] = OVERLAP_RANGE;
         let search = Search { overlap: ((typical - low) / (high - low)).clamp(0.0, 1.0), ..plain };

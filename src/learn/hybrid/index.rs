@@ -142,7 +142,9 @@ impl Index {
         let (mut members, mut mates) = (Vec::new(), Vec::new());
         for (mark, crowds) in self.marker.marks(features).into_iter().zip(crowds.chunks(self.shelves.len())) {
             members.clear();
-            crowds.iter().for_each(|crowd| members.extend_from_slice(&crowd[crowd.len().saturating_sub(MOST_PER_LEAF)..]));
+            crowds
+                .iter()
+                .for_each(|crowd| members.extend_from_slice(&crowd[crowd.len().saturating_sub(MOST_PER_LEAF)..]));
             mates.clear();
             mates.extend(members.iter().map(|&member: &u32| self.marks[member as usize]));
             visit(mark, &mates);

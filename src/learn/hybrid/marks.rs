@@ -62,7 +62,8 @@ impl Marker {
             values.sort_unstable();
             (column, values)
         };
-        let mut columns: Vec<_> = (0..width).map(sorted).filter(|(_, values)| values.first() != values.last()).collect();
+        let mut columns: Vec<_> =
+            (0..width).map(sorted).filter(|(_, values)| values.first() != values.last()).collect();
         columns.shuffle(rng);
         let rounds = BITS.div_ceil(columns.len().max(1));
         let test = |(bit, (column, values)): (usize, &(usize, Vec<u8>))| {

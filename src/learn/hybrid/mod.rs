@@ -56,7 +56,15 @@ pub struct Hybrid {
 impl Hybrid {
     pub fn new(settings: &HybridSettings, discount: f64, seed: u64, grower: Arc<dyn Grower>) -> Self {
         let (settings, discount) = (settings.clone(), discount as f32);
-        Self { settings, discount, seed, grower, numbering: Numbering::default(), atlas: None, values: Default::default() }
+        Self {
+            settings,
+            discount,
+            seed,
+            grower,
+            numbering: Numbering::default(),
+            atlas: None,
+            values: Default::default(),
+        }
     }
 
     fn updated_atlas(&mut self, experience: &Experience) -> Result<Atlas, LearnError> {
@@ -100,7 +108,8 @@ impl Learner for Hybrid {
         }
         let atlas = self.updated_atlas(experience)?;
         let steps: Vec<Step> = experience.interactions().iter().map(|interaction| self.step(interaction)).collect();
-        let model = Model { steps: &steps, views: &atlas.views, actions: experience.action_count(), discount: self.discount };
+        let model =
+            Model { steps: &steps, views: &atlas.views, actions: experience.action_count(), discount: self.discount };
         let mut solution = model.solve(std::mem::take(&mut self.values[0]), None);
         for pass in 0..PASSES {
             if pass > 0 {

@@ -105,7 +105,11 @@ impl Model<'_> {
         let [low, high] = [0.01, 0.99].map(|share| quantile(values.iter().copied(), share));
         // Values that differ by little more than their own error tell nothing.
         let width = CONTEXT_WIDTH * (high - low).max(0.1 * high.abs()).max(f32::MIN_POSITIVE.sqrt());
-        around.iter().zip(values).map(|(&(sum, count), &own)| if count > 0.0 { sum / count } else { own } / width).collect()
+        around
+            .iter()
+            .zip(values)
+            .map(|(&(sum, count), &own)| if count > 0.0 { sum / count } else { own } / width)
+            .collect()
     }
 
     fn slot(&self, step: &Step) -> usize {
@@ -116,16 +120,20 @@ impl Model<'_> {
         let mut pools = Pools { shares: Vec::new(), ends: Vec::with_capacity(records.len()) };
         for (view, Surroundings { alike, crowding, .. }) in self.views.iter().enumerate() {
             let agreement = |other: usize| {
-                context.map_or(1.0, |context| (-0.5 * (context[other] - context[view]).powi(2)).exp().max(CONTEXT_FLOOR))
+                context
+                    .map_or(1.0, |context| (-0.5 * (context[other] - context[view]).powi(2)).exp().max(CONTEXT_FLOOR))
             };
             let own = alike.first().map_or(1.0, |best| (TRUSTED_LIKENESS / best.1).powi(4)).clamp(1.0, MOST_OWN_WEIGHT);
             let others = sharpened(alike, POWERS[0] + crowding * (POWERS[1] - POWERS[0]));
-            let weights: Vec<_> = others.map(|(other, weight)| (other, weight * agreement(other))).chain([(view, own)]).collect();
+            let weights: Vec<_> =
+                others.map(|(other, weight)| (other, weight * agreement(other))).chain([(view, own)]).collect();
             for action in 0..self.actions {
                 let slots = weights.iter().map(|&(other, weight)| (other * self.actions + action, weight));
                 let pool = slots.map(|(slot, weight)| (slot as u32, weight * records[slot].tries as f32));
                 let mass = DOUBT + pool.clone().map(|(_, weight)| weight).sum::<f32>();
-                pools.shares.extend(pool.map(|(slot, weight)| (slot, weight / mass)).filter(|(_, share)| *share > 1e-6));
+                pools
+                    .shares
+                    .extend(pool.map(|(slot, weight)| (slot, weight / mass)).filter(|(_, share)| *share > 1e-6));
                 pools.ends.push(pools.shares.len());
             }
         }
@@ -145,7 +153,8 @@ impl Model<'_> {
         let tried = self.steps.iter().map(|step| targets[self.slot(step)]);
         let (low, high) = tried.fold((f32::MAX, f32::MIN), |(low, high), target| (low.min(target), high.max(target)));
         *worst = low;
-        *means = by_action.iter().map(|&(sum, count)| if count > 0.0 { (sum / count) as f32 } else { below(low) }).collect();
+        *means =
+            by_action.iter().map(|&(sum, count)| if count > 0.0 { (sum / count) as f32 } else { below(low) }).collect();
         let mean = (by_action.iter().map(|(sum, _)| sum).sum::<f64>() / self.steps.len() as f64) as f32;
 
         let (mut start, mut change) = (0, 0f32);
@@ -153,7 +162,8 @@ impl Model<'_> {
             let mut best = None;
             for slot in view * self.actions..(view + 1) * self.actions {
                 let pool = &pools.shares[std::mem::replace(&mut start, pools.ends[slot])..pools.ends[slot]];
-                let pooled = low + pool.iter().map(|&(other, share)| share * (targets[other as usize] - low)).sum::<f32>();
+                let pooled =
+                    low + pool.iter().map(|&(other, share)| share * (targets[other as usize] - low)).sum::<f32>();
                 (records[slot].target, records[slot].pooled) = (targets[slot], pooled);
                 best = if pool.is_empty() { best } else { Some(pooled.max(best.unwrap_or(low))) };
             }

@@ -110,9 +110,9 @@ impl Policy for HybridPolicy {
         let recalled = self.search.recall(&self.index, features, None);
         let weights: HashMap<usize, f32> = sharpened(&recalled.alike, POWER).collect();
         let evidence = |votes: &[Vote]| {
-            let supported = votes.iter().filter_map(|vote| {
-                Some((vote.view as usize, vote.weight * weights.get(&(vote.view as usize))?))
-            });
+            let supported = votes
+                .iter()
+                .filter_map(|vote| Some((vote.view as usize, vote.weight * weights.get(&(vote.view as usize))?)));
             let supported: Vec<(usize, f32)> = supported.filter(|(_, weight)| *weight > 0.0).collect();
             let weight: f32 = supported.iter().map(|(_, weight)| weight).sum();
             let scaled: Vec<_> = supported.iter().map(|&(view, own)| (view, own / weight)).collect();

@@ -17,7 +17,8 @@ fn learned(settings: &HybridSettings, discount: f64, experience: &Experience) ->
 
 /// Adds an episode that takes each action in its frame, at a cost of 1, and ends with `last_reward`.
 fn drive(experience: &mut Experience, route: Vec<(Features, usize)>, last_reward: f64, demonstrated: bool) {
-    let route: Vec<_> = route.into_iter().map(|(seen, action)| (experience.add_frame(Arc::new(seen)), action)).collect();
+    let route: Vec<_> =
+        route.into_iter().map(|(seen, action)| (experience.add_frame(Arc::new(seen)), action)).collect();
     for (at, &(frame, action)) in route.iter().enumerate() {
         let next = route.get(at + 1).map(|following| following.0);
         let reward = if next.is_some() { -1.0 } else { last_reward };

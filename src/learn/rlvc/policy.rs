@@ -83,7 +83,8 @@ impl RlvcPolicy {
     /// The class of a percept, and those of its features that the tests on the way found.
     fn classify(&self, features: &Features) -> (&Class, Vec<usize>) {
         let mut found = Vec::new();
-        let class = Node::classify(&self.nodes, |feature| self.find(feature, features).map(|at| found.push(at)).is_some());
+        let class =
+            Node::classify(&self.nodes, |feature| self.find(feature, features).map(|at| found.push(at)).is_some());
         (&self.classes[class], found)
     }
 }

@@ -56,7 +56,9 @@ pub fn needed_tests(nodes: &[Node<usize>], merged_into: &[usize], descriptor: im
     for (at, node) in nodes.iter().enumerate().rev() {
         only_class[at] = match *node {
             Node::Leaf { class } => Some(merged_into[class]),
-            Node::Test { present, absent, .. } => only_class[present].filter(|_| only_class[present] == only_class[absent]),
+            Node::Test { present, absent, .. } => {
+                only_class[present].filter(|_| only_class[present] == only_class[absent])
+            }
         };
     }
     let (mut kept, mut pruned) = (vec![0], Vec::new());

@@ -141,7 +141,8 @@ impl Splitter<'_> {
     fn by_information(&self, by_action: &[&[Sample]], eligible: &Eligible) -> Option<usize> {
         let mut best: Option<(f64, usize)> = None;
         for samples in by_action {
-            let cuts: Vec<usize> = (1..samples.len()).filter(|&at| self.differ(&samples[at - 1], &samples[at])).collect();
+            let cuts: Vec<usize> =
+                (1..samples.len()).filter(|&at| self.differ(&samples[at - 1], &samples[at])).collect();
             let cuts: Vec<usize> = cuts.iter().copied().step_by(cuts.len().div_ceil(LANES).max(1)).collect();
             let sides = |rank| from_fn(|lane| f32::from(cuts.get(lane).is_some_and(|&cut| rank < cut)));
             let tallies = self.tally(samples, &(0..samples.len()).map(sides).collect::<Vec<Lanes>>(), eligible);
@@ -193,7 +194,8 @@ impl Table {
         let entropy = |counts: &[f64]| -> f64 {
             counts.iter().filter(|&&count| count > 0.0).map(|count| count * (self.total / count).ln()).sum()
         };
-        let apart = entropy(&[self.present, self.total - self.present]) + entropy(&[self.below, self.total - self.below]);
+        let apart =
+            entropy(&[self.present, self.total - self.present]) + entropy(&[self.below, self.total - self.below]);
         2.0 * (apart - entropy(&self.cells())) / apart
     }
 }

@@ -94,7 +94,8 @@ fn refining_carries_on_from_the_tree_that_it_has() {
 #[test]
 fn pruning_merges_states_that_act_alike_and_changes_no_decision() {
     let experience = explored(900, |state, action, _| (f64::from(state / 3 == action) + state as f64 / 500.0, None));
-    let [whole, pruned] = [false, true].map(|prune| learned(&RlvcSettings { prune, ..Default::default() }, &experience));
+    let [whole, pruned] =
+        [false, true].map(|prune| learned(&RlvcSettings { prune, ..Default::default() }, &experience));
     assert_eq!((whole.classes().len(), pruned.classes().len()), (STATES, 2));
     assert!(experience.frames().iter().all(|frame| whole.assess(frame).best() == pruned.assess(frame).best()));
 }
@@ -126,7 +127,9 @@ fn a_policy_that_is_not_a_tree_or_does_not_fit_is_invalid() {
     assert!(policy.is_valid(2, WIDTH) && !policy.is_valid(3, WIDTH) && !policy.is_valid(2, WIDTH + 1));
     let test = |present, absent| Node::Test { feature: vec![0; WIDTH], present, absent };
     let leaf = |class| Node::Leaf { class };
-    for nodes in [vec![], vec![leaf(99)], vec![test(0, 1), leaf(0)], vec![test(1, 1), leaf(0)], vec![test(1, 2), leaf(0)]] {
+    for nodes in
+        [vec![], vec![leaf(99)], vec![test(0, 1), leaf(0)], vec![test(1, 1), leaf(0)], vec![test(1, 2), leaf(0)]]
+    {
         assert!(!RlvcPolicy::new(0, nodes, policy.classes().to_vec(), vec![0.0; 2]).is_valid(2, WIDTH));
     }
 }

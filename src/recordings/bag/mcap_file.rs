@@ -16,7 +16,8 @@ const MOST_READ_AT_ONCE: usize = 1 << 20;
 
 pub fn read(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
     let (mut file, size, mut position) = (BufReader::new(File::open(path)?), path.metadata()?.len(), 0);
-    let options = LinearReaderOptions::default().with_record_length_limit(MAX_MESSAGE_BYTES).with_validate_chunk_crcs(true);
+    let options =
+        LinearReaderOptions::default().with_record_length_limit(MAX_MESSAGE_BYTES).with_validate_chunk_crcs(true);
     let mut reader = LinearReader::new_with_options(options);
     let (mut kinds, mut topics) = (HashMap::new(), HashMap::new());
     while let Some(event) = reader.next_event() {

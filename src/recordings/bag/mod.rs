@@ -83,7 +83,11 @@ impl BagImport {
         if options.goal_at_end && rewarded {
             skipped.note("--goal-at-end, since the bag has rewards of its own".into());
         }
-        let arrival = (options.goal_at_end && !rewarded).then_some(Reward { value: GOAL_REWARD, terminated: true, truncated: false });
+        let arrival = (options.goal_at_end && !rewarded).then_some(Reward {
+            value: GOAL_REWARD,
+            terminated: true,
+            truncated: false,
+        });
         let mut cut = replay::cut(happenings, &settings.agent, arrival, &mut skipped);
         cut.steps.retain(|step| is_usable_reward(step.reward));
         cut.steps.iter_mut().for_each(|step| step.demonstrated = arrival.is_some());
@@ -100,7 +104,12 @@ impl BagImport {
     }
 
     /// Stores every step or, after an error, none. Returns how many steps and episodes, unless the run has this bag.
-    pub fn store(&mut self, run: &RunWriter, settings: &ControlSettings, progress: &ProgressBar) -> Result<Option<(usize, usize)>> {
+    pub fn store(
+        &mut self,
+        run: &RunWriter,
+        settings: &ControlSettings,
+        progress: &ProgressBar,
+    ) -> Result<Option<(usize, usize)>> {
         run.atomically(|| {
             if !run.note_import(&self.digest)? {
                 return Ok(None);
@@ -108,9 +117,15 @@ impl BagImport {
             progress.set_length(self.bag.bytes());
             let keys = store::store_views(&self.bag, &self.cut, run, &settings.features, progress, &mut self.skipped)?;
             let first = run.next_episode()?;
-            let steps: Vec<_> = self.cut.steps.iter().filter_map(|step| step.try_map(|view| keys.get(view).copied().ok_or(())).ok()).collect();
+            let steps: Vec<_> = self
+                .cut
+                .steps
+                .iter()
+                .filter_map(|step| step.try_map(|view| keys.get(view).copied().ok_or(())).ok())
+                .collect();
             self.check_for_steps(steps.len())?;
-            let episodes: Vec<u64> = steps.iter().map(|step| step.episode).collect::<BTreeSet<_>>().into_iter().collect();
+            let episodes: Vec<u64> =
+                steps.iter().map(|step| step.episode).collect::<BTreeSet<_>>().into_iter().collect();
             let renumbered = |episode| episodes.binary_search(&episode).ok().map(|rank| first + rank as u64);
             for step in &steps {
                 run.add_step(&Step { episode: renumbered(step.episode).unwrap_or(first), ..step.clone() })?;
@@ -127,7 +142,10 @@ impl BagImport {
 
     fn check_for_steps(&self, steps: usize) -> Result<()> {
         let skipped: String = self.skipped.lines().iter().map(|line| format!("; skipped {line}")).collect();
-        ensure!(steps > 0, "it has no whole step, in which an action is held for step.duration between two readable frames{skipped}");
+        ensure!(
+            steps > 0,
+            "it has no whole step, in which an action is held for step.duration between two readable frames{skipped}"
+        );
         Ok(())
     }
 }

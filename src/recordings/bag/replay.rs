@@ -8,8 +8,8 @@ use super::Skipped;
 use super::lockstep::{self, STEP_NANOSECONDS};
 use super::timeline::Happening;
 use crate::agent::{
-    Agent, AgentSettings, Command, Concern, Event, Header, Limits, Mode, Now, Request, Reward, Shot, Shots, Sight, Stamp,
-    State, StepSync, Ticket, View,
+    Agent, AgentSettings, Command, Concern, Event, Header, Limits, Mode, Now, Request, Reward, Shot, Shots, Sight,
+    Stamp, State, StepSync, Ticket, View,
 };
 use crate::experience::{Ending, Step, Velocity};
 use crate::vision::{Features, Frame, Percept, RawImage};
@@ -47,7 +47,12 @@ struct Replay<'a> {
 }
 
 /// `last_reward` is given as the recording ends.
-pub fn cut(happenings: Vec<(i64, Happening)>, node: &AgentSettings, last_reward: Option<Reward>, skipped: &mut Skipped) -> Cut {
+pub fn cut(
+    happenings: Vec<(i64, Happening)>,
+    node: &AgentSettings,
+    last_reward: Option<Reward>,
+    skipped: &mut Skipped,
+) -> Cut {
     let mut settings = node.clone();
     let is_lockstep = node.step.sync == StepSync::Lockstep && lockstep::fits(&happenings);
     let happenings = if is_lockstep { lockstep::retimed(&happenings, node.image_topics.len()) } else { happenings };
@@ -76,7 +81,8 @@ pub fn cut(happenings: Vec<(i64, Happening)>, node: &AgentSettings, last_reward:
         stamped: if has_decisions { by_stamp(&happenings) } else { BTreeMap::new() },
     };
     let start = happenings.first().map_or(0, |(time, _)| *time);
-    let timed: Vec<_> = happenings.into_iter().map(|(time, happening)| (time.abs_diff(start) as f64 / 1e9, happening)).collect();
+    let timed: Vec<_> =
+        happenings.into_iter().map(|(time, happening)| (time.abs_diff(start) as f64 / 1e9, happening)).collect();
     replay.play(&timed);
     last_reward.into_iter().for_each(|reward| replay.tell(Event::Reward { reward, source: None }));
     replay.tell(Event::Request(Request::Stop));
@@ -172,7 +178,8 @@ impl Replay<'_> {
             self.tell(Event::Tick);
             let horizon = self.now + REACTION_SECONDS.min(self.settings.step.duration / 3.0);
             let ends = |happening: &Happening| matches!(happening, Happening::Reward { reward, .. } if reward.terminated || reward.truncated);
-            let soon = later.iter().take_while(|(time, happening)| *time < horizon && !ends(happening) && !self.has_decisions);
+            let soon =
+                later.iter().take_while(|(time, happening)| *time < horizon && !ends(happening) && !self.has_decisions);
             let mut commands = soon.filter_map(|(time, happening)| match happening {
                 Happening::Command(command) => Some((*time, self.settings.actions.matching(*command))),
                 _ => None,
@@ -209,8 +216,12 @@ impl Replay<'_> {
                     let goal = goal.map(|shots| self.view_of(&shots));
                     self.cut.endings.push((episode.number, ending, goal));
                 }
-                Command::Raise(Concern::Camera, _) => self.skipped.count("gaps of over a second in the frames".into(), None),
-                Command::Raise(Concern::RewardValues, _) => self.skipped.count("rewards that are not finite, or too large".into(), None),
+                Command::Raise(Concern::Camera, _) => {
+                    self.skipped.count("gaps of over a second in the frames".into(), None)
+                }
+                Command::Raise(Concern::RewardValues, _) => {
+                    self.skipped.count("rewards that are not finite, or too large".into(), None)
+                }
                 _ => {}
             }
         }

@@ -10,7 +10,8 @@ use super::sqlite_salvage::CutOffFile;
 use super::storage::{Entry, MAX_MESSAGE_BYTES, Message, Topic};
 
 pub fn read(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
-    let database = Connection::open_with_flags(address(path)?, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+    let database =
+        Connection::open_with_flags(address(path)?, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
     // Without this SQLite refuses outright a file that is shorter than its header says. It still cannot write.
     database.pragma_update(None, "writable_schema", true)?;
     let tables = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('topics', 'messages')";
@@ -26,12 +27,16 @@ pub fn read(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
 
     if let Some(file) = CutOffFile::open(path)?.filter(|_| !has_journal(path)) {
         file.for_each_message(|topic, time, stored, share| {
-            topics.get(&topic).into_iter().for_each(|topic| visit(Entry::Message(Message { topic, time, stored }, share)));
+            topics
+                .get(&topic)
+                .into_iter()
+                .for_each(|topic| visit(Entry::Message(Message { topic, time, stored }, share)));
         });
         bail!("it is cut off");
     }
     let last: i64 = database.query_row("SELECT max(id) FROM messages", [], |row| row.get(0)).unwrap_or(i64::MAX);
-    let mut query = database.prepare("SELECT id, topic_id, timestamp, iif(length(data) <= ?, data, NULL) FROM messages")?;
+    let mut query =
+        database.prepare("SELECT id, topic_id, timestamp, iif(length(data) <= ?, data, NULL) FROM messages")?;
     let mut rows = query.query([MAX_MESSAGE_BYTES as i64])?;
     while let Some(row) = rows.next().ok().context("it is damaged")? {
         let topic = topics.get(&row.get(1)?).context("a message names no known topic")?;

@@ -81,15 +81,20 @@ impl Format {
         if path.metadata()?.is_file() {
             File::open(path)?.take(16).read_to_end(&mut start)?;
         }
-        let known: [(&[u8], _); 4] =
-            [(mcap::MAGIC, Self::Mcap), (b"SQLite format 3\0", Self::Sqlite), (&ZSTD_MAGIC, Self::Zstd), (b"#ROSBAG", Self::Ros1)];
+        let known: [(&[u8], _); 4] = [
+            (mcap::MAGIC, Self::Mcap),
+            (b"SQLite format 3\0", Self::Sqlite),
+            (&ZSTD_MAGIC, Self::Zstd),
+            (b"#ROSBAG", Self::Ros1),
+        ];
         Ok(known.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, format)| format))
     }
 }
 
 /// Whether `path` is for [`Bag::open`] rather than a table of pictures.
 pub fn looks_like_a_bag(path: &Path) -> bool {
-    let named_so = path.extension().is_some_and(|ending| ["mcap", "db3", "zstd", "yaml"].iter().any(|known| ending == *known));
+    let named_so =
+        path.extension().is_some_and(|ending| ["mcap", "db3", "zstd", "yaml"].iter().any(|known| ending == *known));
     path.is_dir() || Format::of(path).is_ok_and(|format| format.is_some() || named_so)
 }
 
@@ -119,7 +124,8 @@ impl Bag {
         }
         ensure!(!files.is_empty() || path.is_dir(), "it is neither an MCAP nor an SQLite bag");
         ensure!(!files.is_empty(), "it holds no MCAP or SQLite file; name each bag's own folder");
-        let stem = |file: &Path| file.file_name().map(|name| name.to_string_lossy().trim_end_matches(".zstd").to_owned());
+        let stem =
+            |file: &Path| file.file_name().map(|name| name.to_string_lossy().trim_end_matches(".zstd").to_owned());
         let mut missing = listed_files(path).unwrap_or_default();
         missing.retain(|listed| files.iter().all(|(file, _)| stem(file) != stem(Path::new(listed))));
         Ok(Self { files, missing })
@@ -170,12 +176,17 @@ fn read_file(path: &Path, visit: &mut dyn FnMut(Entry)) -> Result<()> {
     }
     let mut unpacked = tempfile::NamedTempFile::new().context("cannot make a file to unpack it into")?;
     let copied = io::copy(&mut zstd::Decoder::new(File::open(path)?)?.take(MAX_UNPACKED_BYTES + 1), &mut unpacked);
-    ensure!(copied.as_ref().map_or(true, |&bytes| bytes <= MAX_UNPACKED_BYTES), "it unpacks to over {MAX_UNPACKED_BYTES} bytes");
+    ensure!(
+        copied.as_ref().map_or(true, |&bytes| bytes <= MAX_UNPACKED_BYTES),
+        "it unpacks to over {MAX_UNPACKED_BYTES} bytes"
+    );
     // What came out before a failure is still read.
     let outcome = read_unpacked(unpacked.path(), visit);
     match copied {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!("it is cut off"),
-        copied => copied.with_context(|| format!("cannot unpack it into {}", std::env::temp_dir().display())).and(outcome),
+        copied => {
+            copied.with_context(|| format!("cannot unpack it into {}", std::env::temp_dir().display())).and(outcome)
+        }
     }
 }
 

@@ -46,7 +46,8 @@ pub fn store_views(
             wanted.entry(number).or_default().push((view, camera));
         }
     }
-    let mut describer = Describer { run, features, skipped, partial: HashMap::new(), batch: Vec::new(), keys: HashMap::new() };
+    let mut describer =
+        Describer { run, features, skipped, partial: HashMap::new(), batch: Vec::new(), keys: HashMap::new() };
     let mut outcome = Ok(());
     bag.read(progress, |number, message| {
         for (view, camera) in wanted.remove(&number).unwrap_or_default() {
@@ -67,13 +68,18 @@ impl Describer<'_> {
             self.batch.extend(self.partial.remove_entry(&view));
         }
         let held = self.batch.iter().flat_map(|(_, frames)| frames.values()).flat_map(|(_, bytes)| bytes);
-        if self.batch.len() >= BATCH_VIEWS || held.map(Vec::len).sum::<usize>() >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        if self.batch.len() >= BATCH_VIEWS || held.map(Vec::len).sum::<usize>() >= BATCH_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
         let features = self.features;
         let perceive = |frames: BTreeMap<usize, Packed>| -> Result<Percept> {
-            let picture = |(kind, bytes): Packed| Ok(messages::frame(&kind, &bytes.context("it cannot be unpacked")?)?.decode()?);
+            let picture =
+                |(kind, bytes): Packed| Ok(messages::frame(&kind, &bytes.context("it cannot be unpacked")?)?.decode()?);
             Ok(features.perceive(frames.into_values().map(picture).collect::<Result<_>>()?)?)
         };
         let percepts: Vec<_> = self.batch.par_drain(..).map(|(view, frames)| (view, perceive(frames))).collect();

@@ -17,9 +17,16 @@ const LISTED: usize = 100;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Happening {
     /// `number` is the message's place in the bag.
-    Frame { camera: usize, number: u64, stamp: Stamp },
+    Frame {
+        camera: usize,
+        number: u64,
+        stamp: Stamp,
+    },
     /// `source` is the topic's place among the reward topics, and the stamp where there is one.
-    Reward { reward: Reward, source: Option<(usize, Stamp)> },
+    Reward {
+        reward: Reward,
+        source: Option<(usize, Stamp)>,
+    },
     Command(Velocity),
     /// The learner node began a step with this command, from the frame with this stamp.
     Decision(Velocity, Stamp),
@@ -55,7 +62,8 @@ fn is_named(topic: &Topic, name: &str) -> bool {
 /// A camera is the same camera whether or not its frames come compressed.
 fn is_camera(topic: &Topic, name: &str) -> bool {
     let raw = name.trim_end_matches("/compressed");
-    [IMAGE, COMPRESSED_IMAGE].contains(&topic.kind.as_str()) && (is_named(topic, raw) || is_named(topic, &format!("{raw}/compressed")))
+    [IMAGE, COMPRESSED_IMAGE].contains(&topic.kind.as_str())
+        && (is_named(topic, raw) || is_named(topic, &format!("{raw}/compressed")))
 }
 
 impl Timeline {
@@ -76,20 +84,35 @@ impl Timeline {
 
         let cameras = options.cameras.iter().map(|name| camera_topic(&contents, name)).collect::<Result<Vec<_>>>()?;
         happenings.retain(|(_, happening)| match happening {
-            Happening::Frame { camera, number, .. } => compressed.contains(number) == (cameras[*camera].kind == COMPRESSED_IMAGE),
+            Happening::Frame { camera, number, .. } => {
+                compressed.contains(number) == (cameras[*camera].kind == COMPRESSED_IMAGE)
+            }
             _ => true,
         });
         // With several learners in one bag, there is no telling whose decisions these are.
-        let (decisions, episodes) = (with_messages(&contents, |topic| topic.kind == DECISION), with_messages(&contents, |topic| topic.kind == EPISODE));
+        let (decisions, episodes) = (
+            with_messages(&contents, |topic| topic.kind == DECISION),
+            with_messages(&contents, |topic| topic.kind == EPISODE),
+        );
         let own = if decisions.len() == 1 { [decisions, episodes].concat() } else { Vec::new() };
-        happenings.retain(|(_, happening)| !own.is_empty() || !matches!(happening, Happening::Decision(..) | Happening::EpisodeEnd(_)));
+        happenings.retain(|(_, happening)| {
+            !own.is_empty() || !matches!(happening, Happening::Decision(..) | Happening::EpisodeEnd(_))
+        });
         let velocities = with_messages(&contents, |topic| is_velocity(topic, options));
         if velocities.is_empty() && own.is_empty() {
-            bail!("it has no Twist or TwistStamped on {:?}; name the topic with --velocity-topic. {}", options.velocity_topic, listing(&contents));
+            bail!(
+                "it has no Twist or TwistStamped on {:?}; name the topic with --velocity-topic. {}",
+                options.velocity_topic,
+                listing(&contents)
+            );
         }
         let rewards = with_messages(&contents, |topic| reward_source(topic, options).is_some());
         if rewards.is_empty() && !options.goal_at_end {
-            bail!("it has no rewards on {:?}; set reward_topics, or give --goal-at-end. {}", options.reward_topics, listing(&contents));
+            bail!(
+                "it has no rewards on {:?}; set reward_topics, or give --goal-at-end. {}",
+                options.reward_topics,
+                listing(&contents)
+            );
         }
         happenings.sort_by_key(|(time, happening)| (*time, happening.rank()));
         let used = [cameras, velocities, rewards, own].concat();
@@ -137,15 +160,19 @@ fn with_messages(contents: &Contents, wanted: impl Fn(&Topic) -> bool) -> Vec<&T
 
 /// The topic of that very name, or else the camera's other one.
 fn camera_topic<'a>(contents: &'a Contents, name: &str) -> Result<&'a Topic> {
-    match with_messages(contents, |topic| is_camera(topic, name)).into_iter().max_by_key(|topic| is_named(topic, name)) {
+    match with_messages(contents, |topic| is_camera(topic, name)).into_iter().max_by_key(|topic| is_named(topic, name))
+    {
         Some(topic) => Ok(topic),
-        None => bail!("it has no frames on {name:?}; name the camera with --set image_topics=NAME. {}", listing(contents)),
+        None => {
+            bail!("it has no frames on {name:?}; name the camera with --set image_topics=NAME. {}", listing(contents))
+        }
     }
 }
 
 fn listing(contents: &Contents) -> String {
     let topics = contents.topics.iter().take(LISTED);
-    let mut listed: Vec<String> = topics.map(|(topic, count)| format!("{} ({count} of {})", topic.name, topic.kind)).collect();
+    let mut listed: Vec<String> =
+        topics.map(|(topic, count)| format!("{} ({count} of {})", topic.name, topic.kind)).collect();
     listed.extend((contents.topics.len() > LISTED).then(|| format!("and {} more", contents.topics.len() - LISTED)));
     let damage: String = contents.damage.iter().map(|damage| format!(". Could not read {damage}")).collect();
     format!("Its topics: {}{damage}", if listed.is_empty() { "none".into() } else { listed.join(", ") })

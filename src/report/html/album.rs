@@ -36,7 +36,9 @@ impl Album<'_> {
             FeatureKind::Sift => (6.0 * keypoint.size).max(24.0),
         };
         let offset = |pixel: u32| ((pixel as f32 + 0.5) / PATCH_PIXELS as f32 - 0.5) * side;
-        let patch = Picture::from_fn(PATCH_PIXELS, PATCH_PIXELS, |x, y| sample(picture, keypoint.x + offset(x), keypoint.y + offset(y)));
+        let patch = Picture::from_fn(PATCH_PIXELS, PATCH_PIXELS, |x, y| {
+            sample(picture, keypoint.x + offset(x), keypoint.y + offset(y))
+        });
         image(&patch, "patch", "the image patch of a feature")
     }
 }

@@ -27,7 +27,12 @@ pub fn report_page(run: &Run, settings: &ControlSettings) -> Result<String> {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
 
     let explanation = match &policy {
-        None => section("policy", "The policy", "This run has no policy yet. The command visuomotor train makes one.", html! {}),
+        None => section(
+            "policy",
+            "The policy",
+            "This run has no policy yet. The command visuomotor train makes one.",
+            html! {},
+        ),
         Some(Err(error)) => section("policy", "The policy", &error.to_string(), html! {}),
         Some(Ok(_)) if history.experience().interactions().is_empty() => {
             section("policy", "The policy", "This run has a policy, but no stored views to show it on.", html! {})

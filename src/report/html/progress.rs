@@ -38,11 +38,17 @@ pub fn learning_curve(episodes: &[StoredEpisode]) -> Result<Markup> {
         if at % episodes.len().div_ceil(MOST_POINTS) == 0 {
             let recent = latest(&episodes[..=at]);
             each.push((interactions, episode.total_reward));
-            means.push((interactions, recent.iter().map(|episode| episode.total_reward).sum::<f64>() / recent.len() as f64));
+            means.push((
+                interactions,
+                recent.iter().map(|episode| episode.total_reward).sum::<f64>() / recent.len() as f64,
+            ));
         }
     }
     let mean = format!("mean of the last {WINDOW}");
-    let series = [Series { name: "episode", points: each, scattered: true }, Series { name: &mean, points: means, scattered: false }];
+    let series = [
+        Series { name: "episode", points: each, scattered: true },
+        Series { name: &mean, points: means, scattered: false },
+    ];
     let chart = PreEscaped(line_chart(["interactions", "return"], &series)?);
     Ok(section("curve", "Learning curve", "The return of each episode as it was driven, exploration included.", chart))
 }

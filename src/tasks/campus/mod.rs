@@ -16,8 +16,7 @@ use super::known_mdp::{Effect, KnownMdp};
 use crate::experience::{ActionId, Actions};
 use crate::vision::{Picture, VisionError};
 
-const PLACES: [[i32; 2]; 11] =
-    [[0, 0], [1, 0], [2, 0], [3, 0], [0, 1], [2, 1], [3, 1], [0, 2], [1, 2], [2, 2], [2, 3]];
+const PLACES: [[i32; 2]; 11] = [[0, 0], [1, 0], [2, 0], [3, 0], [0, 1], [2, 1], [3, 1], [0, 2], [1, 2], [2, 2], [2, 3]];
 /// Anticlockwise from the x axis.
 const HEADINGS: [[i32; 2]; 4] = [[1, 0], [0, 1], [-1, 0], [0, -1]];
 /// A state is four times its place, plus its heading.

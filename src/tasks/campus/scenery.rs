@@ -19,8 +19,13 @@ const FEWEST_SHOTS: usize = 3;
 #[derive(Clone)]
 pub enum Scenery {
     /// Equirectangular, and how many pixels across the views are drawn.
-    Panoramas { places: Arc<[Picture]>, width: u32 },
-    Photographs { states: Arc<[Vec<Picture>]> },
+    Panoramas {
+        places: Arc<[Picture]>,
+        width: u32,
+    },
+    Photographs {
+        states: Arc<[Vec<Picture>]>,
+    },
 }
 
 impl Scenery {
@@ -96,14 +101,20 @@ fn is_picture(path: &Path) -> bool {
 fn entries(folder: &Path, wanted: fn(&Path) -> bool) -> anyhow::Result<Vec<PathBuf>> {
     let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listed.with_context(|| format!("cannot list {}", folder.display()))?;
-    paths.retain(|path| wanted(path) && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+    paths
+        .retain(|path| wanted(path) && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
     paths.sort();
     Ok(paths)
 }
 
 fn read_state(folder: &Path, width: u32) -> anyhow::Result<Vec<Picture>> {
     let files = entries(folder, is_picture)?;
-    ensure!(files.len() >= FEWEST_SHOTS, "{} holds {} pictures, but needs {FEWEST_SHOTS}", folder.display(), files.len());
+    ensure!(
+        files.len() >= FEWEST_SHOTS,
+        "{} holds {} pictures, but needs {FEWEST_SHOTS}",
+        folder.display(),
+        files.len()
+    );
     files.iter().map(|file| read_no_wider(file, width)).collect()
 }
 

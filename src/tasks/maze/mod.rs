@@ -13,10 +13,10 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::Pose;
 use super::experiment::{Experiment, Probe, ViewId, fingerprint_of};
 use super::known_mdp::KnownMdp;
 use super::room::photographs;
-use super::Pose;
 use crate::experience::{ActionId, Actions, Velocity};
 use crate::vision::{Picture, VisionError, read_picture, resize};
 
@@ -145,7 +145,8 @@ impl Experiment for Maze {
     }
 
     fn probes(&self) -> Vec<Probe> {
-        let probe = |(cell, optimal_values)| Probe { view: self.view_from(cell_centre(cell)), held_out: true, optimal_values };
+        let probe =
+            |(cell, optimal_values)| Probe { view: self.view_from(cell_centre(cell)), held_out: true, optimal_values };
         self.truth().optimal_action_values().into_iter().enumerate().map(probe).collect()
     }
 

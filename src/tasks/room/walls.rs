@@ -29,8 +29,18 @@ macro_rules! photographs {
 /// The twelve photographs that ship with the package, anticlockwise from the room's origin.
 pub fn photographs() -> Result<Vec<Picture>, VisionError> {
     let files: [&[u8]; PANELS] = photographs!(
-        "astronaut", "brick", "camera", "chelsea", "coffee", "grass",
-        "rocket", "gravel", "hubble_deep_field", "text", "retina", "clock"
+        "astronaut",
+        "brick",
+        "camera",
+        "chelsea",
+        "coffee",
+        "grass",
+        "rocket",
+        "gravel",
+        "hubble_deep_field",
+        "text",
+        "retina",
+        "clock"
     );
     files.into_iter().map(decode_picture).collect()
 }
@@ -56,8 +66,18 @@ impl Walls {
     /// Twelve panels of one colour each, on which SIFT finds next to nothing.
     pub fn flat_colours() -> Self {
         const COLOURS: [[u8; 3]; PANELS] = [
-            [200, 60, 50], [60, 130, 200], [230, 200, 70], [70, 160, 90], [150, 80, 170], [235, 140, 50],
-            [70, 190, 190], [225, 130, 170], [120, 80, 50], [170, 210, 120], [50, 60, 130], [240, 235, 215],
+            [200, 60, 50],
+            [60, 130, 200],
+            [230, 200, 70],
+            [70, 160, 90],
+            [150, 80, 170],
+            [235, 140, 50],
+            [70, 190, 190],
+            [225, 130, 170],
+            [120, 80, 50],
+            [170, 210, 120],
+            [50, 60, 130],
+            [240, 235, 215],
         ];
         let strip = Picture::from_fn(PANELS as u32 * 64, 2, |x, _| Rgb(COLOURS[x as usize / 64]));
         Self { levels: vec![strip] }

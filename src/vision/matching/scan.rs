@@ -135,7 +135,8 @@ pub fn search<R: Reduction>(
             }
         }
     }
-    let constants = queries.squared_norms.iter().zip(&queries.sums).map(|(norm, sum)| norm - 2 * i32::from(offset) * sum);
+    let constants =
+        queries.squared_norms.iter().zip(&queries.sums).map(|(norm, sum)| norm - 2 * i32::from(offset) * sum);
     constants.enumerate().map(|(query, constant)| kept[query / LANES].answer(query % LANES, constant)).collect()
 }
 
