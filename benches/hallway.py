@@ -43,7 +43,10 @@ class Teacher:
 
     def locate(self, odometry: Odometry) -> None:
         pose, stamp = odometry.pose.pose, odometry.header.stamp
-        self.place, self.heading = (pose.position.x, pose.position.y), 2 * math.atan2(pose.orientation.z, pose.orientation.w)
+        self.place, self.heading = (
+            (pose.position.x, pose.position.y),
+            2 * math.atan2(pose.orientation.z, pose.orientation.w),
+        )
         self.seconds = stamp.sec + stamp.nanosec / 1e9
 
     def feel(self, touching: Bool) -> None:
@@ -129,7 +132,9 @@ def main() -> None:
         for _ in range(options.demonstrations):
             teacher.demonstrate()
         teacher.practise(until=began + 60 * options.minutes)
-        lesson = f"{(teacher.seconds - began) / 60:.1f} simulated minutes, touching a wall in {teacher.touches} readings"
+        lesson = (
+            f"{(teacher.seconds - began) / 60:.1f} simulated minutes, touching a wall in {teacher.touches} readings"
+        )
         nodes.stop(learner, referee, link)
 
         subprocess.run(["visuomotor", "export", options.run_dir, exported], check=True)

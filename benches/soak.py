@@ -31,7 +31,9 @@ def camera() -> None:
     rclpy.init()
     node, rng = rclpy.create_node("camera", namespace="/sim"), numpy.random.default_rng(0)
     publisher = node.create_publisher(Image, "image", 1)
-    frame = Image(width=WIDTH, height=HEIGHT, step=3 * WIDTH, encoding="rgb8", data=array.array("B", bytes(3 * WIDTH * HEIGHT)))
+    frame = Image(
+        width=WIDTH, height=HEIGHT, step=3 * WIDTH, encoding="rgb8", data=array.array("B", bytes(3 * WIDTH * HEIGHT))
+    )
     bands = numpy.frombuffer(frame.data, numpy.uint8).reshape(HEIGHT // BLOCK, BLOCK, WIDTH, 3)
     count = itertools.count()
 
@@ -80,7 +82,9 @@ def main() -> None:
             print(f"{statuses[-1].interactions} interactions, {megabytes(learner.pid):.0f} MB", flush=True)
     gaps = [1000 * (later - earlier) for earlier, later in itertools.pairwise(commands)]
     print(f"cmd_vel: {len(gaps)} gaps, the median {statistics.median(gaps):.0f} ms, the longest {max(gaps):.0f} ms")
-    print(f"a frame's age at its decision: median {1000 * statistics.median(ages):.0f} ms, most {1000 * max(ages):.0f} ms")
+    print(
+        f"a frame's age at its decision: median {1000 * statistics.median(ages):.0f} ms, most {1000 * max(ages):.0f} ms"
+    )
 
 
 if __name__ == "__main__":

@@ -81,7 +81,9 @@ def test_the_camera_check_measures_and_advises_and_never_commands(rig):
 
     def late_frame():
         frame = picture()
-        frame.header.stamp.sec, frame.header.stamp.nanosec = divmod(rig.node.get_clock().now().nanoseconds - 4 * 10**8, 10**9)
+        frame.header.stamp.sec, frame.header.stamp.nanosec = divmod(
+            rig.node.get_clock().now().nanoseconds - 4 * 10**8, 10**9
+        )
         return frame
 
     rig.repeat(Image, "image", late_frame, period=0.25)

@@ -48,7 +48,9 @@ class Demo:
         print(f"Learning from {options.interactions} interactions", flush=True)
         world = self.start_world(options.seed, "")
         parameters = {"run_dir": self.run_dir, "seed": options.seed, "stop_after.interactions": options.interactions}
-        learner = self.nodes.start("learner", parameters | ({"algorithm": options.algorithm} if options.algorithm else {}))
+        learner = self.nodes.start(
+            "learner", parameters | ({"algorithm": options.algorithm} if options.algorithm else {})
+        )
         while learner.poll() is None:
             time.sleep(0.2)
             self.nodes.check(finishing=learner)

@@ -105,7 +105,9 @@ impl Ledger {
             Some(action) => Choice { action, explored: true },
             None => self.explorer.choose(&self.settings, assessment, self.interactions),
         };
-        self.in_episode = true;
+        if !std::mem::replace(&mut self.in_episode, true) {
+            self.clear(Concern::RewardValues);
+        }
         self.familiarity = assessment.and_then(|assessment| assessment.familiarity);
         let decision = Decision {
             view: Arc::clone(&sight.view),

@@ -9,7 +9,7 @@ pub const GOAL_VIEWS: u32 = 24;
 parameters! {
     pub struct ArrivalSettings {
         /// How large the scene must look, beside the views from the goal. Raise it to stop nearer.
-        scale: f64 = 1.1, within(0.2, 5), live();
+        scale: f64 = 0.97, within(0.2, 5), live();
         /// How many features must agree with a view from the goal.
         min_matches: usize = 12, within(3, 1000), live();
         /// How far aside the scene may have moved, as a share of the picture's width.
@@ -46,7 +46,7 @@ mod tests {
             |x, y, heading| FeatureSettings::default().perceive(vec![walls.render(Pose { x, y, heading })]).unwrap();
         let goal = [(*view(0.7, 1.3, -FRAC_PI_2).features).clone()];
         let arrived = |x, y, heading| ArrivalSettings::default().recognises(&view(x, y, heading), &goal);
-        assert!(arrived(0.7, 1.1, -FRAC_PI_2) && arrived(0.75, 1.0, -FRAC_PI_2 - 0.1));
+        assert!(arrived(0.7, 1.3, -FRAC_PI_2) && arrived(0.7, 1.1, -FRAC_PI_2) && arrived(0.75, 1.0, -FRAC_PI_2 - 0.1));
         assert!(!arrived(0.7, 1.5, -FRAC_PI_2) && !arrived(0.7, 3.0, -FRAC_PI_2));
         assert!(!arrived(3.3, 1.1, -FRAC_PI_2) && !arrived(0.7, 2.9, FRAC_PI_2));
     }
