@@ -19,4 +19,5 @@ pub use experiment::{Database, Experiment, ViewId, assess_all};
 pub use scoring::{Goal, Scoring};
 pub use session::{Session, count_successes};
 pub use starts::Starts;
+pub use stepped::Stepped;
 pub use world::{Outcome, Pose, Verdict, World};

@@ -9,6 +9,7 @@ use clap::Args;
 use serde_json::json;
 use statrs::statistics::Statistics;
 
+use super::costs::costs;
 use super::dump::dump;
 use crate::cli::options::ParameterOptions;
 use crate::cli::{print, progress};
@@ -16,7 +17,7 @@ use crate::control::ControlSettings;
 use crate::learn::rlvc::RlvcPolicy;
 use crate::learn::{Algorithm, Assessment, Policy};
 use crate::settings::{LearnerSettings, from_text};
-use crate::tasks::{Database, Experiment, FeatureCache, assess_all};
+use crate::tasks::{Database, Experiment, FeatureCache, Stepped, assess_all};
 use crate::vision::{FeatureKind, Features};
 
 pub type Scores = Vec<(&'static str, f64)>;
@@ -50,6 +51,9 @@ pub struct ExperimentOptions {
     /// Learn nothing, and write each seed's interactions and pictures into this folder, for other programs
     #[arg(long, value_name = "DIR")]
     dump: Option<PathBuf>,
+    /// Measure time, memory and the delay of a decision in place of accuracy. Peak memory is right for the first seed
+    #[arg(long, conflicts_with_all = ["dump", "figures", "no_cache"])]
+    costs: bool,
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -67,7 +71,7 @@ pub struct Trial {
 
 /// A benchmark's own part: its task for each seed, and its figures.
 pub trait Benchmark {
-    type Task: Experiment;
+    type Task: Experiment<State: Send> + Send;
     const NAME: &'static str;
     const DRAWS_CURVE: bool;
 
@@ -94,6 +98,15 @@ impl ExperimentOptions {
                 let database = Database::collect(&task, self.interactions as usize, seed);
                 pool.install(|| dump(&task, &database, &folder)).with_context(|| folder.display().to_string())
             });
+        }
+        if self.costs {
+            let measure = |seed| {
+                let (task, world) = (benchmark.task(seed), Stepped::new(benchmark.task(seed), !seed));
+                let mut cache = FeatureCache::open(self.cache_folder().as_deref(), &task, &settings.features)?;
+                costs(&task, world, &mut cache, settings, self.interactions as usize, seed)
+            };
+            let by_seed: Result<Vec<_>> = seeds.map(|seed| pool.install(|| measure(seed))).collect();
+            return self.print_summary(B::NAME, settings, &by_seed?);
         }
         let mut scores = Vec::new();
         for seed in seeds {
@@ -163,7 +176,7 @@ impl ExperimentOptions {
     }
 }
 
-fn judge(task: &impl Experiment, policy: &dyn Policy, probes: &[Arc<Features>]) -> (Vec<Assessment>, Scores) {
+pub fn judge(task: &impl Experiment, policy: &dyn Policy, probes: &[Arc<Features>]) -> (Vec<Assessment>, Scores) {
     let assessments = assess_all(policy, probes);
     let scores = task.score(&assessments.iter().map(Assessment::best).collect::<Vec<_>>());
     (assessments, scores)

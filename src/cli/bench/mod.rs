@@ -1,6 +1,7 @@
 //! `visuomotor bench`: one file for each benchmark.
 
 mod campus;
+mod costs;
 mod dump;
 mod experiment;
 mod forest;
