@@ -10,6 +10,7 @@
     discount: 0.99      # for a goal about a hundred steps away
     episode: {max_steps: 300}
     reset: {back_up: true}
+    exploration: {epsilon_start: 0.15, epsilon_end: 0.05}    # it starts from demonstrations
     arrival: {scale: 1.1}    # stop a little further in than where success was given
 
 /**/referee:

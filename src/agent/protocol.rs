@@ -131,6 +131,8 @@ choice! {
     }
 }
 
+pub const CLOCK_STOPPED: &str = "no time is passing on /clock; unpause or bridge the simulation, or unset use_sim_time";
+
 #[derive(Clone, Debug)]
 pub enum Command {
     /// Hold this velocity until the next one.

@@ -140,7 +140,7 @@ impl Timed {
         if self.outage != Some(outage.concern) {
             self.outage.replace(outage.concern).into_iter().for_each(|earlier| ledger.clear(earlier));
             let message = match outage.concern {
-                Concern::Clock => "the ROS clock has stopped; unpause the simulation, or unset use_sim_time".into(),
+                Concern::Clock => CLOCK_STOPPED.into(),
                 Concern::Frames => "the camera's frames cannot be read".into(),
                 _ => format!(
                     "{:?} has stopped sending frames; check its driver and link",

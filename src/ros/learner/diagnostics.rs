@@ -7,7 +7,7 @@ use r2r::diagnostic_msgs::msg::{DiagnosticArray, DiagnosticStatus};
 
 use super::Shared;
 use super::inputs::Inputs;
-use crate::agent::{Concern, Mode, StepSync};
+use crate::agent::{CLOCK_STOPPED, Concern, Mode, StepSync};
 use crate::ros::clock::Every;
 use crate::ros::messages::header;
 use crate::ros::node::{Node, Publisher};
@@ -82,8 +82,7 @@ impl Diagnostics {
         let frames_due = timed || self.unrewarded > GRACE_SECONDS && !resetting;
         let camera =
             inputs.cameras.iter().find(|camera| frames_due && !camera.heard).map(|camera| camera.diagnosis(node));
-        let clock = (timed && node.clock.stamp().0 == 0)
-            .then(|| "use_sim_time is set, but nothing has come on /clock; bridge it, or unset use_sim_time".into());
+        let clock = (timed && node.clock.stamp().0 == 0).then(|| CLOCK_STOPPED.into());
         let wrong_reward = inputs.reward_mismatch(node).map(|problem| {
             format!("{problem}; reward_topics takes visuomotor/Reward, and scalar_reward_topics std_msgs/Float32")
         });

@@ -19,6 +19,7 @@ use outputs::Outputs;
 use super::node::{self, Node, TICK};
 use super::parameters::Parameters;
 use super::velocities::VelocityPublisher;
+use crate::agent::Mode;
 use crate::control::{Control, ControlSettings, Health, Inbox, Motor};
 use crate::settings::LearnerSettings;
 
@@ -89,7 +90,10 @@ fn run_control(settings: &LearnerSettings, mut outputs: Outputs, retunings: &Rec
     tracing::info!(
         "mode {} with {} in {}; {}",
         agent.mode,
-        control.policy().map_or(settings.control.learn.algorithm, |policy| policy.algorithm()),
+        control
+            .policy()
+            .filter(|_| agent.mode == Mode::Act)
+            .map_or(settings.control.learn.algorithm, |policy| policy.algorithm()),
         folder.display(),
         if agent.autostart { "starting" } else { "waiting for ~/start" }
     );
