@@ -185,6 +185,7 @@ mod tests {
         assert_eq!(given("speed", Value::Integer(1)).unwrap().speed, 1.0);
         assert_eq!(given("legs.count", Value::Float(6.0)).unwrap().legs.count, 6);
         assert_eq!(given("legs.gait", Value::Text("Trot".into())).unwrap().legs.gait, Gait::Trot);
+        assert_eq!(given("legs.count", Value::Text("6".into())).unwrap().legs.count, 6);
         assert!(given("lights", Value::Text("on".into())).unwrap().lights);
     }
 

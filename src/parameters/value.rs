@@ -24,6 +24,8 @@ impl Value {
         match *self {
             Self::Integer(number) => Some(number as f64),
             Self::Float(number) => Some(number),
+            // Quoted, as templates and editors leave them.
+            Self::Text(ref text) => text.trim().parse().ok(),
             _ => None,
         }
     }
@@ -110,8 +112,7 @@ macro_rules! whole_number_leaves {
             fn from_value(value: &Value) -> Option<Self> {
                 match *value {
                     Value::Integer(number) => number.try_into().ok(),
-                    Value::Float(number) if number.fract() == 0.0 => (number as i64).try_into().ok(),
-                    _ => None,
+                    _ => (value.as_number().filter(|number| number.fract() == 0.0)? as i64).try_into().ok(),
                 }
             }
         }

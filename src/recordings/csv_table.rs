@@ -88,7 +88,7 @@ fn parse(text: &str, folder: &Path, actions: &Actions) -> Result<Vec<Row>> {
         let found = names.iter().position(|column| column == name).and_then(|column| record.get(column));
         found.unwrap_or_default().to_owned()
     };
-    let decimal_comma = body().any(|(_, record)| has_decimal_comma(&cell(&record, "reward")));
+    let decimal_comma = body().any(|(_, record)| decimal_mark(&cell(&record, "reward")) == Some(','));
     let row = |line: usize, record: &StringRecord| -> Result<Row> {
         ensure!(
             record.iter().skip(names.len()).all(str::is_empty),
@@ -137,23 +137,28 @@ fn parse_flag(text: &str) -> Result<bool> {
     }
 }
 
-/// Whether a comma in this number cannot be one that groups thousands.
-fn has_decimal_comma(text: &str) -> bool {
+/// A number's decimal mark, if the number itself shows which that is.
+fn decimal_mark(text: &str) -> Option<char> {
     let digits = text.trim_start_matches(['-', '+', '−']);
-    !digits.contains('.')
-        && digits.split_once(',').is_some_and(|(whole, rest)| {
-            !rest.contains(',') && (rest.len() != 3 || whole.len() > 3 || whole.is_empty() || whole.starts_with('0'))
-        })
+    let (whole, rest) = digits.rsplit_once([',', '.'])?;
+    let mark = digits[whole.len()..].chars().next()?;
+    let could_group = rest.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+    (!could_group && !whole.contains(mark)).then_some(mark)
 }
 
+/// `decimal_comma` says that another reward in the file has one.
 fn parse_reward(text: &str, decimal_comma: bool) -> Result<f64> {
-    let ambiguous = if decimal_comma { '.' } else { ',' };
+    let mark = decimal_mark(text).unwrap_or(if decimal_comma { ',' } else { '.' });
+    let (whole, fraction) = text.rsplit_once(mark).unwrap_or((text, ""));
     ensure!(
-        !text.contains(ambiguous),
-        "in the reward {text:?}, {ambiguous:?} could mark decimals or thousands; write all rewards like 1234.5"
+        text.contains(mark) || !text.contains([',', '.']),
+        "in the reward {text:?}, the mark could be for decimals or thousands; write all rewards like 1234.5"
     );
-    let reward =
-        text.replace('−', "-").replace(',', ".").parse::<f64>().ok().filter(|&reward| is_usable_reward(reward));
+    let mut groups = whole.split([if mark == ',' { '.' } else { ',' }, ' ', '\u{a0}', '\u{202f}']);
+    let plain = groups.next().into_iter().map(Some).chain(groups.map(|group| (group.len() == 3).then_some(group)));
+    let point = if fraction.is_empty() { "" } else { "." };
+    let plain = plain.collect::<Option<String>>().map(|whole| format!("{}{point}{fraction}", whole.replace('−', "-")));
+    let reward = plain.and_then(|plain| plain.parse().ok()).filter(|&reward| is_usable_reward(reward));
     reward.with_context(|| format!("the reward {text:?} is not a number within ±{MAX_REWARD:e}"))
 }
 
@@ -187,6 +192,15 @@ mod tests {
         ] {
             assert_eq!(read(&saved).unwrap(), clean, "{saved}");
         }
+    }
+
+    #[test]
+    fn grouped_thousands_are_read_where_they_are_plain() {
+        for text in ["1,250.25", "1.250,25", "1\u{a0}250,25", "1.25025e3"] {
+            assert_eq!(parse_reward(text, false).unwrap(), 1250.25, "{text}");
+        }
+        assert_eq!((parse_reward("1.250", false).unwrap(), parse_reward("1,250", true).unwrap()), (1.25, 1.25));
+        assert!(parse_reward("1.250", true).is_err() && parse_reward("1,2,3.5", false).is_err());
     }
 
     #[test]

@@ -112,8 +112,10 @@ fn value_message(Declaration { value, kind, about, .. }: &Declaration) -> Parame
         Value::Float(number) => message.double_value = *number,
         Value::Text(text) if about.secret && !text.is_empty() => message.string_value = "(hidden)".into(),
         Value::Text(text) => message.string_value.clone_from(text),
+        Value::List(_) if *kind == Kind::Texts => {
+            message.string_array_value = Leaf::from_value(value).unwrap_or_default()
+        }
         Value::List(_) => {
-            message.string_array_value = Leaf::from_value(value).unwrap_or_default();
             message.double_array_value = Leaf::from_value(value).unwrap_or_default();
         }
     }

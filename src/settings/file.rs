@@ -31,6 +31,9 @@ pub fn read_sections(path: &Path) -> Result<Vec<Section>, SettingsError> {
     if text.len() as u64 > MAX_BYTES {
         return Err(in_file(format!("it is over the limit of {MAX_BYTES} bytes")));
     }
+    if text.trim().is_empty() {
+        return Err(in_file("it is empty".into()));
+    }
     parse_sections(&text).map_err(in_file)
 }
 
