@@ -15,8 +15,9 @@ from pathlib import Path
 
 import numpy
 import rclpy
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from visuomotor.msg import Decision, Reward, Status
 
@@ -46,6 +47,10 @@ def camera() -> None:
     rclpy.spin(node)
 
 
+def seconds(header: Header) -> float:
+    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
+
+
 def megabytes(pid: int) -> float:
     """Memory of its own, without mapped files and the middleware's shared segments."""
     status = Path(f"/proc/{pid}/status").read_text().split()
@@ -65,16 +70,17 @@ def main() -> None:
     rewards = node.create_publisher(Reward, "reward", 10)
 
     def decided(decision: Decision) -> None:
-        ages.append(time.time() - decision.header.stamp.sec - decision.header.stamp.nanosec / 1e9)
+        ages.append(time.time() - seconds(decision.header))
         rewards.publish(Reward(reward=float(decision.action)))
 
-    node.create_subscription(Twist, "cmd_vel", lambda _: commands.append(time.monotonic()), 10)
+    # By their stamps, so that this script's own delays do not count. A lost command still shows as a gap.
+    node.create_subscription(TwistStamped, "cmd_vel", lambda sent: commands.append(seconds(sent.header)), 100)
     node.create_subscription(Decision, "learner/decision", decided, 10)
     node.create_subscription(Status, "learner/status", statuses.append, 10)
     node.create_service(Trigger, "reset", lambda *_: Trigger.Response(success=True))
     with tempfile.TemporaryDirectory() as folder, Nodes() as nodes:
         parameters = {"run_dir": folder, "autostart": True, "reset_service": "reset", "episode.max_steps": 30}
-        learner = nodes.start("learner", parameters)
+        learner = nodes.start("learner", parameters | {"stamped_commands": True})
         began = time.monotonic()
         for tenth in range(1, 11):
             while time.monotonic() < began + 6 * minutes * tenth:
