@@ -83,10 +83,10 @@ impl BagImport {
         if options.goal_at_end && rewarded {
             skipped.note("--goal-at-end, since the bag has rewards of its own".into());
         }
-        let arrival = (options.goal_at_end && !rewarded).then_some(Reward {
-            value: GOAL_REWARD,
-            terminated: true,
-            truncated: false,
+        let arrival = (options.goal_at_end && !rewarded).then_some(Reward { value: GOAL_REWARD, terminated: true, truncated: false });
+        let first_frame = happenings.iter().find_map(|(_, happening)| match happening {
+            Happening::Frame { number, .. } => Some(*number),
+            _ => None,
         });
         let mut cut = replay::cut(happenings, &settings.agent, arrival, &mut skipped);
         cut.steps.retain(|step| is_usable_reward(step.reward));
@@ -97,6 +97,9 @@ impl BagImport {
             if let Some(goal) = last.next.take() {
                 cut.endings.push((last.episode, Ending::Terminated, Some(goal)));
             }
+        }
+        if cut.steps.is_empty() {
+            store::check_frame(&bag, first_frame, &mut skipped)?;
         }
         let planned = Self { bag, cut, digest, used, skipped };
         planned.check_for_steps(planned.cut.steps.len())?;

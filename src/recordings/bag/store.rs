@@ -60,6 +60,17 @@ pub fn store_views(
     Ok(describer.keys)
 }
 
+/// Where there are no steps no frame gets decoded, and unreadable frames would be the user's next surprise.
+pub fn check_frame(bag: &Bag, wanted: Option<u64>, skipped: &mut Skipped) -> Result<()> {
+    let decode = |message: &Message| anyhow::Ok(messages::frame(&message.topic.kind, &message.bytes()?)?.decode()?);
+    let check = |number, message: Message| {
+        if let Some(Err(error)) = (wanted == Some(number)).then(|| decode(&message)) {
+            skipped.note(format!("its first frame, which cannot be read: {error:#}"));
+        }
+    };
+    bag.read(&ProgressBar::hidden(), check).map(drop)
+}
+
 impl Describer<'_> {
     fn receive(&mut self, view: usize, camera: usize, cameras: usize, message: &Message) -> Result<()> {
         let frames = self.partial.entry(view).or_default();
