@@ -1,13 +1,23 @@
 //! The mapped MDP of section 3.3: the interactions seen through the classifier, with relative frequencies for
 //! probabilities, and its optimal Q function by value iteration.
 
-use super::Class;
 use super::classifier::Classifier;
 use crate::experience::Experience;
 
 /// Value iteration ends when no value moves by more than this share of the largest.
 const PRECISION: f64 = 1e-7;
 const MAX_SWEEPS: usize = 2000;
+/// So many tries with one and the same outcome show that there is no noise to average away.
+const EXACT_TRIES: u32 = 3;
+
+/// What the interactions say of one action in one class.
+#[derive(Clone, Copy)]
+pub struct Estimate {
+    /// Zero if it was never tried.
+    pub value: f64,
+    pub tries: u32,
+    pub is_exact: bool,
+}
 
 /// What followed one action in one class.
 #[derive(Clone, Default)]
@@ -15,6 +25,8 @@ struct Outcomes {
     /// η(V, a).
     tries: u32,
     total_reward: f64,
+    first_reward: Option<f64>,
+    rewards_differ: bool,
     /// Each next class, and how often it came. Steps that terminated are left out.
     next: Vec<(usize, u32)>,
 }
@@ -35,8 +47,10 @@ impl MappedMdp {
         let mut transitions = Vec::with_capacity(experience.interactions().len());
         for step in experience.interactions() {
             let pair = classifier.class_of(step.frame) * action_count + step.action.0;
-            outcomes[pair].tries += 1;
-            outcomes[pair].total_reward += step.reward;
+            let own = &mut outcomes[pair];
+            own.tries += 1;
+            own.total_reward += step.reward;
+            own.rewards_differ |= *own.first_reward.get_or_insert(step.reward) != step.reward;
             transitions.extend(step.next.map(|next| (pair, classifier.class_of(next))));
         }
         transitions.sort_unstable();
@@ -87,30 +101,26 @@ impl MappedMdp {
         classifier.frame_classes().iter().map(|&class| self.class_values[class]).collect()
     }
 
-    /// What a policy says of an action that was never tried: a little less than of any that was.
-    fn untried_value(&self) -> f64 {
-        let values = (0..self.class_values.len()).flat_map(|class| self.action_values(class)).flatten();
-        let lowest = values.reduce(f64::min).unwrap_or(0.0);
-        lowest - 1e-3 * lowest.abs().max(1e-3)
-    }
-
-    pub fn classes(&self) -> Vec<Class> {
-        let untried = self.untried_value();
-        let class = |class| Class {
-            values: self.action_values(class).map(|value| value.unwrap_or(untried)).collect(),
-            tries: self.outcomes_in(class).iter().map(|outcomes| outcomes.tries).collect(),
+    /// By class, then by action.
+    pub fn estimates(&self) -> Vec<Vec<Estimate>> {
+        let estimate = |outcomes: &Outcomes| {
+            let same_next = outcomes.next.iter().all(|&(_, count)| count == outcomes.tries);
+            Estimate {
+                value: self.total_return(outcomes) / f64::from(outcomes.tries.max(1)),
+                tries: outcomes.tries,
+                is_exact: outcomes.tries >= EXACT_TRIES && same_next && !outcomes.rewards_differ,
+            }
         };
-        (0..self.class_values.len()).map(class).collect()
+        self.outcomes.chunks(self.action_count).map(|class| class.iter().map(estimate).collect()).collect()
     }
 
-    /// Each action's mean value over the interactions that took it.
-    pub fn mean_values(&self) -> Vec<f64> {
+    /// Each action's mean value over all the interactions that took it.
+    pub fn means(&self) -> Vec<Estimate> {
         let mean = |action| {
             let all = self.outcomes.iter().skip(action).step_by(self.action_count);
-            match all.clone().map(|outcomes| f64::from(outcomes.tries)).sum::<f64>() {
-                0.0 => self.untried_value(),
-                tries => all.map(|outcomes| self.total_return(outcomes)).sum::<f64>() / tries,
-            }
+            let tries: u32 = all.clone().map(|outcomes| outcomes.tries).sum();
+            let total: f64 = all.map(|outcomes| self.total_return(outcomes)).sum();
+            Estimate { value: total / f64::from(tries.max(1)), tries, is_exact: false }
         };
         (0..self.action_count).map(mean).collect()
     }

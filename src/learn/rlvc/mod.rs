@@ -6,6 +6,7 @@ mod classifier;
 mod mapped;
 mod policy;
 mod prune;
+mod shrink;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -34,13 +35,13 @@ parameters! {
         /// The chance that is accepted, for each class, of splitting it on noise.
         significance: f64 = 0.1, within(0.04, 1);
         /// The fewest interactions on each side of a split.
-        min_interactions: usize = 4, within(1, 10_000);
+        min_interactions: usize = 8, within(1, 10_000);
         /// How many descriptors are sampled as features to test.
         candidates: usize = 8000, within(1, 100_000);
         /// A feature is present within this share of the usual distance to the nearest descriptor of a frame.
         match_ratio: f64 = 0.55, within(0, 1);
-        /// How often the tree is grown again from its root, on the values that the earlier trees found.
-        regrowths: usize = 0, within(0, 20);
+        /// How many interactions the class above counts for, in a class's action values. 0 is the paper's.
+        shrinkage: f64 = 2.0, within(0, 1000);
         /// Whether classes that act alike are merged, and the tests between them dropped.
         prune: bool = true;
         /// Classes merge when their values differ by less than this share of the range of all values.
@@ -55,7 +56,6 @@ pub struct Rlvc {
     rng: ChaCha8Rng,
     candidates: Candidates,
     classifier: Classifier,
-    iterations: usize,
 }
 
 impl Rlvc {
@@ -67,7 +67,6 @@ impl Rlvc {
             rng: ChaCha8Rng::seed_from_u64(seed),
             candidates: Candidates::default(),
             classifier: Classifier::default(),
-            iterations: 0,
         }
     }
 
@@ -80,10 +79,9 @@ impl Rlvc {
         if experience.interactions().is_empty() {
             return Err(LearnError::NoInteractions);
         }
-        self.iterations = 0;
         if self.candidates.are_outgrown_by(experience) {
             self.candidates = Candidates::draw(experience, &self.settings, &mut self.rng);
-            self.plant(experience, watch);
+            self.classifier = Classifier::single_class(&self.candidates);
         } else {
             self.candidates.extend(experience, &mut self.rng);
             self.classifier.admit(&self.candidates);
@@ -92,32 +90,17 @@ impl Rlvc {
         Ok(self.policy(&model))
     }
 
-    /// The first tests of a tree are chosen when its values are at their worst. So each new tree is started on the
-    /// mean of the values that the trees before it ended with.
-    fn plant(&mut self, experience: &Experience, watch: &mut dyn FnMut(Iteration)) {
-        self.classifier = Classifier::single_class(&self.candidates);
-        let mut frame_values = vec![0.0; experience.frames().len()];
-        for tree in 1..=self.settings.regrowths {
-            let model = self.remove_aliasing(experience, watch);
-            for (mean, value) in frame_values.iter_mut().zip(model.frame_values(&self.classifier)) {
-                *mean += (value - *mean) / tree as f64;
-            }
-            self.classifier = Classifier::single_class(&self.candidates);
-            let mut settled = BTreeSet::new();
-            while self.split_classes(experience, &frame_values, &mut settled) {}
-        }
-    }
-
     /// Steps 2 to 4: solve the mapped MDP and split its aliased classes, until none is left.
     fn remove_aliasing(&mut self, experience: &Experience, watch: &mut dyn FnMut(Iteration)) -> MappedMdp {
         let mut settled = BTreeSet::new();
         let mut frame_values = vec![0.0; experience.frames().len()];
+        let mut number = 0;
         loop {
             let model = MappedMdp::solve(experience, &self.classifier, self.discount, &frame_values);
             frame_values = model.frame_values(&self.classifier);
-            self.iterations += 1;
+            number += 1;
             watch(Iteration {
-                number: self.iterations,
+                number,
                 summary: format!("{} classes", self.classifier.class_count()),
                 policy: &|| Arc::new(self.policy(&model)),
             });
@@ -155,13 +138,13 @@ impl Rlvc {
     }
 
     fn policy(&self, model: &MappedMdp) -> RlvcPolicy {
-        let classes = model.classes();
+        let classes = shrink::shrunk_classes(self.classifier.nodes(), &model.estimates(), self.settings.shrinkage);
         let (classes, merged_into) = match self.settings.prune {
             true => prune::merge_alike(classes, self.settings.merge_tolerance),
             false => (classes, (0..self.classifier.class_count()).collect()),
         };
         let nodes = prune::needed_tests(self.classifier.nodes(), &merged_into, |id| self.candidates.descriptor(id));
-        RlvcPolicy::new(self.candidates.squared_radius(), nodes, classes, model.mean_values())
+        RlvcPolicy::new(self.candidates.squared_radius(), nodes, classes, shrink::values_for_acting(&model.means()))
     }
 }
 

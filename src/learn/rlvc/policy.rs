@@ -27,7 +27,7 @@ impl<Feature> Node<Feature> {
 }
 
 /// A visual class. Several leaves may share one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Class {
     /// For each action, its value and how many interactions that rests on.
     pub values: Vec<f64>,

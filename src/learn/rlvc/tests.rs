@@ -73,7 +73,7 @@ fn rewards_that_no_feature_explains_seldom_split_a_class() {
     for &rule in SplitRule::ALL {
         let split = (0..20).filter(|&seed| {
             let experience = explored(300 + seed, |_, _, rng| (rng.random::<f64>() * seed as f64, None));
-            let settings = RlvcSettings { rule, prune: false, regrowths: 0, ..RlvcSettings::default() };
+            let settings = RlvcSettings { rule, prune: false, ..RlvcSettings::default() };
             learned(&settings, &experience).test_count() > 0
         });
         assert!(split.count() <= 5, "{rule}");
