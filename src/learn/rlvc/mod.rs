@@ -35,7 +35,7 @@ parameters! {
         /// The chance that is accepted, for each class, of splitting it on noise.
         significance: f64 = 0.1, within(0.04, 1);
         /// The fewest interactions on each side of a split.
-        min_interactions: usize = 8, within(1, 10_000);
+        min_interactions: usize = 10, within(1, 10_000);
         /// How many descriptors are sampled as features to test.
         candidates: usize = 8000, within(1, 100_000);
         /// A feature is present within this share of the usual distance to the nearest descriptor of a frame.
