@@ -99,7 +99,7 @@ impl ForestBench {
 }
 
 /// A vector or a matrix, row after row, and its width.
-fn read<T: npyz::Deserialize + Copy>(path: &Path, kind: &str) -> anyhow::Result<(Vec<T>, usize)> {
+pub fn read<T: npyz::Deserialize + Copy>(path: &Path, kind: &str) -> anyhow::Result<(Vec<T>, usize)> {
     let parse = || {
         ensure!(path.metadata()?.is_file(), "it is not a file");
         let bytes = std::fs::read(path)?;

@@ -5,6 +5,7 @@ mod costs;
 mod dump;
 mod experiment;
 mod forest;
+mod matching;
 mod maze;
 mod room;
 
@@ -20,6 +21,8 @@ pub enum Bench {
     Campus(campus::CampusBench),
     /// Time growing and querying Extra-Trees on arrays from .npy files
     Forest(forest::ForestBench),
+    /// Time finding the two nearest descriptors, on arrays from .npy files
+    Matching(matching::MatchingBench),
 }
 
 impl Bench {
@@ -29,6 +32,7 @@ impl Bench {
             Self::Maze(bench) => bench.run(),
             Self::Campus(bench) => bench.run(),
             Self::Forest(bench) => bench.run(),
+            Self::Matching(bench) => bench.run(),
         }
     }
 }

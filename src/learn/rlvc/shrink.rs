@@ -17,9 +17,11 @@ pub fn shrunk_classes(nodes: &[Node<usize>], estimates: &[Vec<Estimate>], weight
                 let tries = estimates[class].iter().map(|estimate| (estimate.value, f64::from(estimate.tries)));
                 tries.map(|(value, tries)| (tries * (value - mean), tries)).collect()
             }
-            Node::Test { present, absent, .. } => {
-                totals[present].iter().zip(&totals[absent]).map(|(a, b): (&(f64, f64), _)| (a.0 + b.0, a.1 + b.1)).collect()
-            }
+            Node::Test { present, absent, .. } => totals[present]
+                .iter()
+                .zip(&totals[absent])
+                .map(|(a, b): (&(f64, f64), _)| (a.0 + b.0, a.1 + b.1))
+                .collect(),
         };
     }
     let mut above = vec![vec![0.0; actions]; nodes.len()];
@@ -55,5 +57,8 @@ pub fn values_for_acting(estimates: &[Estimate]) -> Vec<f64> {
     let tried = estimates.iter().filter(|estimate| estimate.tries > 0);
     let best = tried.map(|estimate| estimate.value).reduce(f64::max).unwrap_or(0.0);
     let ceiling = best - 0.05 * best.abs().max(1e-3);
-    estimates.iter().map(|estimate| if estimate.tries > 0 { estimate.value } else { estimate.value.min(ceiling) }).collect()
+    estimates
+        .iter()
+        .map(|estimate| if estimate.tries > 0 { estimate.value } else { estimate.value.min(ceiling) })
+        .collect()
 }

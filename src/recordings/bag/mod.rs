@@ -83,7 +83,11 @@ impl BagImport {
         if options.goal_at_end && rewarded {
             skipped.note("--goal-at-end, since the bag has rewards of its own".into());
         }
-        let arrival = (options.goal_at_end && !rewarded).then_some(Reward { value: GOAL_REWARD, terminated: true, truncated: false });
+        let arrival = (options.goal_at_end && !rewarded).then_some(Reward {
+            value: GOAL_REWARD,
+            terminated: true,
+            truncated: false,
+        });
         let first_frame = happenings.iter().find_map(|(_, happening)| match happening {
             Happening::Frame { number, .. } => Some(*number),
             _ => None,
