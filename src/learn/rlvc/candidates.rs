@@ -95,6 +95,10 @@ impl Candidates {
         self.presence.len()
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn squared_radius(&self) -> u32 {
         self.squared_radius
     }

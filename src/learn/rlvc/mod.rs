@@ -34,7 +34,7 @@ parameters! {
         rule: SplitRule = SplitRule::Variance;
         /// The chance that is accepted, for each class, of splitting it on noise.
         significance: f64 = 0.1, within(0.04, 1);
-        /// The fewest interactions on each side of a split.
+        /// With the variance rule, the fewest interactions on each side of a split, unless it is far beyond chance.
         min_interactions: usize = 10, within(1, 10_000);
         /// How many descriptors are sampled as features to test.
         candidates: usize = 8000, within(1, 100_000);
@@ -144,7 +144,8 @@ impl Rlvc {
             false => (classes, (0..self.classifier.class_count()).collect()),
         };
         let nodes = prune::needed_tests(self.classifier.nodes(), &merged_into, |id| self.candidates.descriptor(id));
-        RlvcPolicy::new(self.candidates.squared_radius(), nodes, classes, shrink::values_for_acting(&model.means()))
+        let (width, squared_radius) = (self.candidates.width(), self.candidates.squared_radius());
+        RlvcPolicy { width, squared_radius, nodes, classes, mean_values: shrink::values_for_acting(&model.means()) }
     }
 }
 

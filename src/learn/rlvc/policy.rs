@@ -46,17 +46,14 @@ impl Class {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RlvcPolicy {
-    squared_radius: u32,
-    nodes: Vec<Node>,
-    classes: Vec<Class>,
-    mean_values: Vec<f64>,
+    pub(super) width: usize,
+    pub(super) squared_radius: u32,
+    pub(super) nodes: Vec<Node>,
+    pub(super) classes: Vec<Class>,
+    pub(super) mean_values: Vec<f64>,
 }
 
 impl RlvcPolicy {
-    pub(super) fn new(squared_radius: u32, nodes: Vec<Node>, classes: Vec<Class>, mean_values: Vec<f64>) -> Self {
-        Self { squared_radius, nodes, classes, mean_values }
-    }
-
     /// The tree of a policy, if RLVC made it.
     pub fn behind(policy: &dyn Policy) -> Option<Self> {
         let bytes = (policy.algorithm() == Algorithm::Rlvc).then(|| policy.to_bytes())?;
@@ -111,6 +108,7 @@ impl Policy for RlvcPolicy {
             Node::Leaf { class } => *class < self.classes.len(),
         });
         is_tree
+            && self.width == descriptor_width
             && !self.nodes.is_empty()
             && are_values(&self.mean_values)
             && self.classes.iter().all(|class| are_values(&class.values) && class.tries.len() == action_count)

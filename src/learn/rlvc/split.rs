@@ -27,6 +27,9 @@ choice! {
 const LANES: usize = 32;
 type Lanes = [f32; LANES];
 
+/// A split with few interactions on one side must gain this many times more than the best of any shuffle.
+const BEYOND_DOUBT: f32 = 1.5;
+
 /// Targets closer than this share of the largest are equal.
 const RESOLUTION: f64 = 1e-4;
 
@@ -44,9 +47,10 @@ pub struct Splitter<'a> {
     pub largest_target: f64,
 }
 
-/// The candidates that would leave enough interactions on each side.
+/// The candidates that would leave two interactions or more on each side.
 struct Eligible {
     features: Vec<usize>,
+    smaller_sides: Vec<usize>,
     /// Each candidate's place in `features`.
     places: Vec<Option<u32>>,
 }
@@ -77,14 +81,13 @@ impl Splitter<'_> {
         for sample in samples {
             self.candidates.for_each_present(sample.frame, |candidate| counts[candidate] += 1);
         }
-        let fewest = self.settings.min_interactions;
-        let allowed = fewest..=samples.len().saturating_sub(fewest);
-        let features: Vec<usize> = (0..counts.len()).filter(|&feature| allowed.contains(&counts[feature])).collect();
+        let smaller_side = |feature: usize| usize::min(counts[feature], samples.len() - counts[feature]);
+        let features: Vec<usize> = (0..counts.len()).filter(|&feature| smaller_side(feature) >= 2).collect();
         let mut places = vec![None; counts.len()];
         for (place, &feature) in features.iter().enumerate() {
             places[feature] = Some(place as u32);
         }
-        Eligible { features, places }
+        Eligible { smaller_sides: features.iter().copied().map(smaller_side).collect(), features, places }
     }
 
     /// For each eligible feature that divides the samples: its place, how many show it, and the sum of their lanes.
@@ -117,10 +120,16 @@ impl Splitter<'_> {
                 gains[place] = from_fn(|lane| gains[place][lane] + weight * sums[lane] * sums[lane]);
             }
         }
-        let best: Lanes = gains.iter().fold([0.0; LANES], |best, gain| from_fn(|lane| best[lane].max(gain[lane])));
+        let highest = |best: Lanes, gain: &Lanes| -> Lanes { from_fn(|lane| best[lane].max(gain[lane])) };
+        let best = gains.iter().fold([0.0; LANES], highest);
+        if best[1..].iter().all(|&by_chance| best[0] > BEYOND_DOUBT * by_chance) {
+            return gains.iter().position(|gain| gain[0] == best[0]);
+        }
+        let is_large = |&place: &usize| eligible.smaller_sides[place] >= self.settings.min_interactions;
+        let best = (0..gains.len()).filter(is_large).map(|place| &gains[place]).fold([0.0; LANES], highest);
         let as_good = best.iter().filter(|&&gain| gain >= 0.9999 * best[0]).count();
         let is_significant = best[0] > 0.0 && as_good as f64 <= self.settings.significance * LANES as f64;
-        gains.iter().position(|gain| gain[0] == best[0]).filter(|_| is_significant)
+        (0..gains.len()).filter(is_large).find(|&place| is_significant && gains[place][0] == best[0])
     }
 
     fn shuffled_residuals(&self, samples: &[Sample], rng: &mut ChaCha8Rng) -> Vec<Lanes> {

@@ -130,6 +130,6 @@ fn a_policy_that_is_not_a_tree_or_does_not_fit_is_invalid() {
     for nodes in
         [vec![], vec![leaf(99)], vec![test(0, 1), leaf(0)], vec![test(1, 1), leaf(0)], vec![test(1, 2), leaf(0)]]
     {
-        assert!(!RlvcPolicy::new(0, nodes, policy.classes().to_vec(), vec![0.0; 2]).is_valid(2, WIDTH));
+        assert!(!RlvcPolicy { nodes, ..policy.clone() }.is_valid(2, WIDTH));
     }
 }
