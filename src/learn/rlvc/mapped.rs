@@ -7,8 +7,7 @@ use crate::experience::Experience;
 /// Value iteration ends when no value moves by more than this share of the largest.
 const PRECISION: f64 = 1e-7;
 const MAX_SWEEPS: usize = 2000;
-/// So many tries with one and the same outcome show that there is no noise to average away.
-const EXACT_TRIES: u32 = 3;
+const FEWEST_FOR_A_SPREAD: u32 = 3;
 
 /// What the interactions say of one action in one class.
 #[derive(Clone, Copy)]
@@ -16,7 +15,8 @@ pub struct Estimate {
     /// Zero if it was never tried.
     pub value: f64,
     pub tries: u32,
-    pub is_exact: bool,
+    /// The standard error of the value, or infinity if it cannot be told.
+    pub error: f64,
 }
 
 /// What followed one action in one class.
@@ -25,8 +25,7 @@ struct Outcomes {
     /// η(V, a).
     tries: u32,
     total_reward: f64,
-    first_reward: Option<f64>,
-    rewards_differ: bool,
+    squared_rewards: f64,
     /// Each next class, and how often it came. Steps that terminated are left out.
     next: Vec<(usize, u32)>,
 }
@@ -50,7 +49,7 @@ impl MappedMdp {
             let own = &mut outcomes[pair];
             own.tries += 1;
             own.total_reward += step.reward;
-            own.rewards_differ |= *own.first_reward.get_or_insert(step.reward) != step.reward;
+            own.squared_rewards += step.reward * step.reward;
             transitions.extend(step.next.map(|next| (pair, classifier.class_of(next))));
         }
         transitions.sort_unstable();
@@ -101,15 +100,25 @@ impl MappedMdp {
         classifier.frame_classes().iter().map(|&class| self.class_values[class]).collect()
     }
 
+    /// At most this, however rewards and next values vary together.
+    fn standard_error(&self, outcomes: &Outcomes) -> f64 {
+        if outcomes.tries < FEWEST_FOR_A_SPREAD {
+            return f64::INFINITY;
+        }
+        let tries = f64::from(outcomes.tries);
+        let spread = |sum: f64, squares: f64| ((squares - sum * sum / tries).max(0.0) / (tries - 1.0)).sqrt();
+        let next = outcomes.next.iter().map(|&(class, count)| (self.class_values[class], f64::from(count)));
+        let later = |power| next.clone().map(|(value, count)| count * value.powi(power)).sum();
+        (spread(outcomes.total_reward, outcomes.squared_rewards) + self.discount * spread(later(1), later(2)))
+            / tries.sqrt()
+    }
+
     /// By class, then by action.
     pub fn estimates(&self) -> Vec<Vec<Estimate>> {
-        let estimate = |outcomes: &Outcomes| {
-            let same_next = outcomes.next.iter().all(|&(_, count)| count == outcomes.tries);
-            Estimate {
-                value: self.total_return(outcomes) / f64::from(outcomes.tries.max(1)),
-                tries: outcomes.tries,
-                is_exact: outcomes.tries >= EXACT_TRIES && same_next && !outcomes.rewards_differ,
-            }
+        let estimate = |outcomes: &Outcomes| Estimate {
+            value: self.total_return(outcomes) / f64::from(outcomes.tries.max(1)),
+            tries: outcomes.tries,
+            error: self.standard_error(outcomes),
         };
         self.outcomes.chunks(self.action_count).map(|class| class.iter().map(estimate).collect()).collect()
     }
@@ -120,7 +129,7 @@ impl MappedMdp {
             let all = self.outcomes.iter().skip(action).step_by(self.action_count);
             let tries: u32 = all.clone().map(|outcomes| outcomes.tries).sum();
             let total: f64 = all.map(|outcomes| self.total_return(outcomes)).sum();
-            Estimate { value: total / f64::from(tries.max(1)), tries, is_exact: false }
+            Estimate { value: total / f64::from(tries.max(1)), tries, error: f64::INFINITY }
         };
         (0..self.action_count).map(mean).collect()
     }

@@ -42,10 +42,11 @@ fn mean_value(estimates: &[Estimate]) -> f64 {
     estimates.iter().map(|estimate| estimate.value * f64::from(estimate.tries)).sum::<f64>() / tries.max(1.0)
 }
 
+/// No value moves by more than its standard error, so values that have no noise stay exact.
 fn class_of(estimates: &[Estimate], advantages: &[f64]) -> Class {
     let mean = mean_value(estimates);
     let shrunk = |(estimate, advantage): (&Estimate, &f64)| Estimate {
-        value: if estimate.is_exact { estimate.value } else { mean + advantage },
+        value: (mean + advantage).max(estimate.value - estimate.error).min(estimate.value + estimate.error),
         ..*estimate
     };
     let estimates: Vec<Estimate> = estimates.iter().zip(advantages).map(shrunk).collect();

@@ -160,9 +160,9 @@ impl Splitter<'_> {
                 for (&below, both) in cuts.iter().zip(sums) {
                     let [total, present, below] = [samples.len(), present, below].map(|count| count as f64);
                     let table = Table { total, present, below, both: both.into() };
-                    let chi_squared = table.chi_squared();
-                    // Most tables fall so far short that the error function is not needed.
-                    if chi_squared < -level.ln() || erfc((chi_squared / 2.0).sqrt()) > level {
+                    // Pearson's statistic overstates tables with small cells, so the likelihood ratio must agree.
+                    let passes = |statistic: f64| statistic > -level.ln() && erfc((statistic / 2.0).sqrt()) <= level;
+                    if !passes(table.chi_squared()) || !passes(2.0 * table.information().0) {
                         continue;
                     }
                     let score = table.information_score();
@@ -198,14 +198,20 @@ impl Table {
         total * departure * departure / (present * (total - present) * below * (total - below))
     }
 
-    /// Mutual information over the mean of the two entropies: 1 where the feature divides as the cut point does.
-    fn information_score(&self) -> f64 {
+    /// The mutual information, and the sum of the two entropies, in nats over all the interactions.
+    fn information(&self) -> (f64, f64) {
         let entropy = |counts: &[f64]| -> f64 {
             counts.iter().filter(|&&count| count > 0.0).map(|count| count * (self.total / count).ln()).sum()
         };
         let apart =
             entropy(&[self.present, self.total - self.present]) + entropy(&[self.below, self.total - self.below]);
-        2.0 * (apart - entropy(&self.cells())) / apart
+        (apart - entropy(&self.cells()), apart)
+    }
+
+    /// 1 where the feature divides as the cut point does, and 0 where it says nothing of that.
+    fn information_score(&self) -> f64 {
+        let (mutual, apart) = self.information();
+        2.0 * mutual / apart
     }
 }
 
