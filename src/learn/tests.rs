@@ -84,7 +84,8 @@ fn assert_optimal(policy: &dyn Policy, rng: &mut ChaCha8Rng) {
 
 #[test]
 fn every_learner_recovers_the_optimal_values_and_stops_by_itself() {
-    let (experience, mut rng) = corridor(2, 600);
+    // Enough that even the views which miss a landmark, a class of their own to RLVC, try both actions.
+    let (experience, mut rng) = corridor(2, 1200);
     for &algorithm in Algorithm::ALL {
         let mut iterations = 0;
         let policy = learner(algorithm).refine(&experience, &mut |iteration| iterations = iteration.number).unwrap();
