@@ -48,7 +48,9 @@ class ShiftedReplay(ReplayBuffer):
     def __init__(self, data: Dataset, spaces: Spaces) -> None:
         super().__init__(1, spaces.observation_space, spaces.action_space, "cpu")
         self.steps = data.steps
-        self.padded = {path: functional.pad(shrunk(path), [SHIFT], padding_mode="edge") for path in data.learning_images()}
+        self.padded = {
+            path: functional.pad(shrunk(path), [SHIFT], padding_mode="edge") for path in data.learning_images()
+        }
 
     def shifted(self, paths: list[Path]) -> torch.Tensor:
         corners = np.random.randint(0, 2 * SHIFT + 1, (len(paths), 2))
@@ -69,7 +71,9 @@ class ShiftedReplay(ReplayBuffer):
 def measure(data: Dataset, discount: float, seed: int) -> dict[str, float]:
     began = time.process_time()
     spaces = Spaces(len(data.actions))
-    model = DQN("CnnPolicy", spaces, learning_rate=LEARNING_RATE, buffer_size=1, gamma=discount, seed=seed, device="cpu")
+    model = DQN(
+        "CnnPolicy", spaces, learning_rate=LEARNING_RATE, buffer_size=1, gamma=discount, seed=seed, device="cpu"
+    )
     model.replay_buffer = ShiftedReplay(data, spaces)
     model.set_logger(Logger(None, []))
     errors, testing = [], 0.0

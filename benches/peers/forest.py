@@ -59,7 +59,15 @@ def time_peer(library: Any, arrays: dict[str, NDArray[Any]], trees: int, threads
 def time_ours(program: str, kernel: str, folder: Path, trees: int, threads: int) -> Timing | None:
     """The median of a few runs, each being short; or None if this CPU cannot run the kernel."""
     files = [f"--{name}={folder / name}.npy" for name in ("x", "y", "query", "out")]
-    command = [program, "bench", "forest", *files, f"--trees={trees}", f"--min-split={MIN_SPLIT}", f"--threads={threads}"]
+    command = [
+        program,
+        "bench",
+        "forest",
+        *files,
+        f"--trees={trees}",
+        f"--min-split={MIN_SPLIT}",
+        f"--threads={threads}",
+    ]
     environment = os.environ | {"VISUOMOTOR_SIMD": kernel}
     runs = [json.loads(subprocess.check_output([*command, "--json"], env=environment)) for _ in range(OUR_REPEATS)]
     if runs[0]["kernel"] != kernel:
@@ -88,7 +96,10 @@ def main() -> None:
             np.save(Path(scratch) / name, array)
         ours = {
             f"ours, {kernel}, {count} thread(s)": time_ours(arguments.visuomotor, kernel, Path(scratch), trees, count)
-            for kernel, count in [*((kernel, threads) for kernel in arguments.kernels), (arguments.kernels[0], 2 * threads)]
+            for kernel, count in [
+                *((kernel, threads) for kernel in arguments.kernels),
+                (arguments.kernels[0], 2 * threads),
+            ]
         }
 
     fit, predict = min(peer.fit for peer in peers.values()), min(peer.predict for peer in peers.values())
@@ -98,7 +109,8 @@ def main() -> None:
         if timing:
             error = np.sqrt(np.mean((timing.predictions - truth) ** 2))
             growing = f"{timing.fit:.3f} s | {fit / timing.fit:.1f}"
-            print(f"| {name} | {growing} | {1000 * timing.predict:.1f} ms | {predict / timing.predict:.1f} | {error:.2f} |")
+            predicting = f"{1000 * timing.predict:.1f} ms | {predict / timing.predict:.1f}"
+            print(f"| {name} | {growing} | {predicting} | {error:.2f} |")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ class Encoder:
         return torch.stack([self.known[key][0] for key in keys]), sum(self.known[key][1] for key in keys)
 
 
-def fitted_q(data: Dataset, stored: torch.Tensor, asked: torch.Tensor, temperature: float, discount: float) -> list[int]:
+def fitted_q(
+    data: Dataset, stored: torch.Tensor, asked: torch.Tensor, temperature: float, discount: float
+) -> list[int]:
     """The greedy action for each row of `asked`."""
     number = {image: place for place, image in enumerate(data.learning_images())}
     frames = torch.tensor([number[step.image] for step in data.steps])

@@ -116,7 +116,8 @@ fn a_warm_start_needs_fewer_policies() {
         learner.refine(&experience, &mut |_| policies += 1).unwrap();
         policies
     });
-    assert!(warm == 1 && cold > 2, "{cold} then {warm}");
+    // Each count includes the last forests.
+    assert!(warm == 2 && cold > 3, "{cold} then {warm}");
 }
 
 #[test]

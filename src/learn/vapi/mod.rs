@@ -17,8 +17,10 @@ use crate::parameters::parameters;
 
 parameters! {
     pub struct VapiSettings {
-        /// Trees in each action's forest.
-        trees: usize = 5, within(1, 1000);
+        /// Trees in each action's forest while policies are iterated, when it is only asked about stored frames.
+        trees: usize = 3, within(1, 1000);
+        /// Trees in each action's last forest, which must judge new frames.
+        final_trees: usize = 16, within(1, 1000);
         /// A node with fewer descriptors than this is not split.
         min_split: usize = 5, within(2, 1_000_000);
         /// The most forests grown for each action to estimate one policy.
@@ -48,7 +50,7 @@ impl Vapi {
     ///
     /// Interactions that share a frame and an action are merged into their mean, so that a frame
     /// seen often costs no more rows than another.
-    fn learn(&self, experience: &Experience, worth: &[f64]) -> Result<VapiPolicy, LearnError> {
+    fn learn(&self, experience: &Experience, worth: &[f64], trees: usize) -> Result<VapiPolicy, LearnError> {
         let frames = experience.frames();
         let mut totals = vec![vec![Mean::default(); frames.len()]; experience.action_count()];
         let mut means = vec![Mean::default(); experience.action_count()];
@@ -64,7 +66,7 @@ impl Vapi {
                 totals.iter().zip(frames).map(|(total, frame)| total.get().filter(|_| !frame.is_empty())).collect();
             // The same seeds in every sweep, or fresh noise would keep successive values apart for ever.
             let seed = self.seed.rotate_left(8) ^ action as u64;
-            let recipe = Recipe { trees: self.settings.trees, min_split: self.settings.min_split, seed };
+            let recipe = Recipe { trees, min_split: self.settings.min_split, seed };
             targets.iter().any(Option::is_some).then_some((action, Job { frames, targets, recipe }))
         };
         let (tried, jobs): (Vec<usize>, Vec<Job>) = totals.iter().enumerate().filter_map(job).unzip();
@@ -84,7 +86,7 @@ impl Vapi {
         let policy: Vec<usize> = table.iter().map(|values| best_action(values).0).collect();
         let mut worth: Vec<f64> = table.iter().zip(&policy).map(|(values, &action)| values[action]).collect();
         for _ in 1..self.settings.sweeps {
-            let q = self.learn(experience, &worth)?;
+            let q = self.learn(experience, &worth, self.settings.trees)?;
             let frames = experience.frames().par_iter().zip(&policy);
             let next: Vec<f64> = frames.map(|(frame, &action)| q.actions[action].of(frame)).collect();
             if relative_change(&worth, &next) <= self.settings.tolerance / self.settings.sweeps as f64 {
@@ -92,7 +94,7 @@ impl Vapi {
             }
             worth = next;
         }
-        self.learn(experience, &worth)
+        self.learn(experience, &worth, self.settings.trees)
     }
 }
 
@@ -105,26 +107,31 @@ impl Learner for Vapi {
         if experience.interactions().is_empty() {
             return Err(LearnError::NoInteractions);
         }
-        let mut table = match &self.latest {
-            Some(q) => tabulate(q, experience),
-            None => tabulate(&self.learn(experience, &vec![0.0; experience.frames().len()])?, experience),
+        // The table stands in for the forests, which are as large as the descriptors.
+        let mut table = match self.latest.take() {
+            Some(q) => tabulate(&q, experience),
+            None => {
+                let nothing = vec![0.0; experience.frames().len()];
+                tabulate(&self.learn(experience, &nothing, self.settings.trees)?, experience)
+            }
         };
         let mut number = 0;
-        loop {
+        while number < self.settings.max_policies {
             number += 1;
-            // The table stands in for these forests, which are as large as the descriptors.
-            self.latest = None;
             let q = Arc::new(self.estimate(experience, &table)?);
-            self.latest = Some(q.clone());
-            let next = tabulate(&q, experience);
-            let change = relative_change(&table.concat(), &next.concat());
-            let summary = format!("values moved by {:.1}% of their spread", 100.0 * change);
+            let earlier = std::mem::replace(&mut table, tabulate(&q, experience));
+            let change = relative_change(&earlier.concat(), &table.concat());
+            let summary = format!("policy {number} moved the values by {:.1}% of their spread", 100.0 * change);
             watch(Iteration { number, summary, policy: &|| q.clone() });
-            if change <= self.settings.tolerance || number >= self.settings.max_policies {
-                return Ok(q);
+            if change <= self.settings.tolerance {
+                break;
             }
-            table = next;
         }
+        let worth: Vec<f64> = table.iter().map(|values| values[best_action(values).0]).collect();
+        let q = Arc::new(self.learn(experience, &worth, self.settings.final_trees)?);
+        watch(Iteration { number: number + 1, summary: "grew the last forests".into(), policy: &|| q.clone() });
+        self.latest = Some(q.clone());
+        Ok(q)
     }
 }
 
