@@ -16,6 +16,10 @@ const STILL_RANDOM: f64 = 0.15;
 /// Optimism weighs as much as this many real tries.
 const IMAGINED_TRIES: f64 = 0.3;
 
+/// Changes of direction in a row that count as dithering. An even number, so that the robot breaks out the way
+/// it first turned: the views behind it all said to come this way.
+const DITHERING: u32 = 2;
+
 choice! {
     pub enum Strategy {
         Directed = "directed",
@@ -54,8 +58,8 @@ pub struct Choice {
 
 pub struct Explorer {
     rng: ChaCha8Rng,
-    /// The episode's last action, and whether it, or an unbroken run of it, undid the action before.
-    latest: Option<(ActionId, bool)>,
+    /// The episode's last action, and how many changes of direction in a row led to it.
+    latest: Option<(ActionId, u32)>,
     /// The lowest and highest value of any view so far.
     range: [f64; 2],
 }
@@ -82,12 +86,12 @@ impl Explorer {
             let [low, high] = self.range;
             self.range = known.values.iter().fold([low, high], |[low, high], &value| [low.min(value), high.max(value)]);
             if self.rng.random::<f64>() >= epsilon {
-                return Some((known, self.best_allowed(actions, known.values.clone(), true)));
+                return Some((known, self.best_allowed(actions, known.values.clone(), DITHERING)));
             }
             // A policy with no sense of familiarity counts tries over broad classes, where optimism would end too soon.
             let tries = tries.filter(|_| known.familiarity.is_some() && self.rng.random::<f64>() >= STILL_RANDOM)?;
             let hopes = self.hopes(known, tries, exploration.optimism);
-            Some((known, self.best_allowed(actions, hopes, false)))
+            Some((known, self.best_allowed(actions, hopes, 0)))
         });
         let choice = match deliberate {
             Some((known, action)) => Choice { action, explored: action != known.best() },
@@ -95,8 +99,9 @@ impl Explorer {
         };
         // Putting right a random step is no dithering.
         self.latest = deliberate.map(|(_, action)| match self.latest {
-            Some((latest, reversed)) if latest == action => (action, reversed),
-            earlier => (action, earlier.is_some_and(|(latest, _)| undoes(actions, action, latest))),
+            Some((latest, reversals)) if latest == action => (action, reversals),
+            Some((latest, reversals)) if undoes(actions, action, latest) => (action, reversals + 1),
+            _ => (action, 0),
         });
         choice
     }
@@ -124,10 +129,10 @@ impl Explorer {
         drawn.map_or(ActionId(0), |(id, _)| *id)
     }
 
-    /// A robot may take one step back, but if it then turns round again it loops for ever, so the next best is
-    /// taken. Exploring may not step back at all, since it has just seen what lies there.
-    fn best_allowed(&self, actions: &Actions, mut values: Vec<f64>, may_step_back: bool) -> ActionId {
-        if let Some((latest, _)) = self.latest.filter(|&(_, reversed)| reversed || !may_step_back) {
+    /// The best action that does not change direction more than `most_reversals` times in a row. Exploring is
+    /// allowed none, since it has just seen what lies behind.
+    fn best_allowed(&self, actions: &Actions, mut values: Vec<f64>, most_reversals: u32) -> ActionId {
+        if let Some((latest, _)) = self.latest.filter(|&(_, reversals)| reversals >= most_reversals) {
             actions.iter().filter(|(id, _)| undoes(actions, *id, latest)).for_each(|(id, _)| values[id.0] = f64::MIN);
         }
         Assessment { values, ..Assessment::default() }.best()
@@ -193,8 +198,8 @@ mod tests {
 
     #[test]
     fn a_policy_that_dithers_is_broken_out() {
-        assert_eq!(acting(&[1, 2, 1]), [1, 2, 0]);
-        assert_eq!(acting(&[1, 1, 2, 2, 1]), [1, 1, 2, 2, 0]);
-        assert_eq!(acting(&[1, 2, 0, 1, 2]), [1, 2, 0, 1, 2], "turns between steps forward are only steering");
+        assert_eq!(acting(&[1, 2, 1, 2]), [1, 2, 1, 0]);
+        assert_eq!(acting(&[1, 1, 2, 2, 1, 1, 2]), [1, 1, 2, 2, 1, 1, 0]);
+        assert_eq!(acting(&[1, 2, 0, 1, 2, 1]), [1, 2, 0, 1, 2, 1], "turns between steps forward are only steering");
     }
 }

@@ -21,7 +21,7 @@ pub const DOUBT: f32 = 1e-3;
 /// Views count as different places when their contexts differ by this share of the range of values,
 const CONTEXT_WIDTH: f32 = 0.15;
 /// though they keep this much of their weight.
-const CONTEXT_FLOOR: f32 = 0.05;
+const CONTEXT_FLOOR: f32 = 0.03;
 
 /// Sweeps end when the values are within this share of their size from the fixed point.
 const PRECISION: f32 = 1e-3;

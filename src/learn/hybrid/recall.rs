@@ -15,6 +15,8 @@ const PARTS_PER_SHIFT: f32 = 6.0;
 const LONGEST_SHIFT: u32 = 128;
 /// A feature votes for this many views, or for twice as many where views overlap fully.
 const VOTES: f32 = 8.0;
+/// A feature is crowded if the best view that it cannot vote for is nearer than this, shift included.
+const CROWDED_BITS: u32 = 52;
 /// Added to a view's count of features, so that one chance match between two bare views is not a strong likeness.
 const PADDING: f32 = 10.0;
 
@@ -36,7 +38,7 @@ pub struct Recollection {
     pub alike: Vec<Likeness>,
     /// The share of features that have been seen before.
     pub familiarity: f32,
-    /// The share of features that match in more views than they can vote for.
+    /// The share of features that are crowded, where views overlap.
     pub crowding: f32,
 }
 
@@ -85,7 +87,7 @@ impl Search {
             let leaders = ranked.iter().filter(|(distance, _)| *distance < rest);
             votes.extend(leaders.map(|&(distance, view)| Vote { feature, view, weight: lead(distance).powi(2) }));
             known += u32::from(fewest_bits <= KNOWN_BITS);
-            crowded += u32::from(rest < PARTS * CHANCE_BITS);
+            crowded += u32::from(rest < PARTS * CROWDED_BITS);
             feature += 1;
         });
         let share = |count: u32| count as f32 / features.len().max(1) as f32;
