@@ -46,17 +46,18 @@ def labelled_descriptors(probes: list[Probe]) -> tuple[NDArray[np.uint8], NDArra
     return np.vstack(rows), np.array(targets, np.float32)
 
 
-def time_peer(library: Any, arrays: dict[str, NDArray[Any]], trees: int, threads: int) -> Timing:
+def time_peer(library: Any, arrays: dict[str, NDArray[Any]], trees: int, threads: int, on_cpu: bool) -> Timing:
+    clock = time.process_time if on_cpu else time.perf_counter
     rows, query = arrays["x"].astype(np.float32), arrays["query"].astype(np.float32)
     forest = library.ExtraTreesRegressor(trees, min_samples_split=MIN_SPLIT, n_jobs=threads, random_state=0)
-    began = time.perf_counter()
+    began = clock()
     forest.fit(rows, arrays["y"])
-    fitted = time.perf_counter()
+    fitted = clock()
     predictions = forest.predict(query)
-    return Timing(fitted - began, time.perf_counter() - fitted, predictions)
+    return Timing(fitted - began, clock() - fitted, predictions)
 
 
-def time_ours(program: str, kernel: str, folder: Path, trees: int, threads: int) -> Timing | None:
+def time_ours(program: str, kernel: str, folder: Path, trees: int, threads: int, on_cpu: bool) -> Timing | None:
     """The median of a few runs, each being short; or None if this CPU cannot run the kernel."""
     files = [f"--{name}={folder / name}.npy" for name in ("x", "y", "query", "out")]
     command = [
@@ -72,7 +73,8 @@ def time_ours(program: str, kernel: str, folder: Path, trees: int, threads: int)
     runs = [json.loads(subprocess.check_output([*command, "--json"], env=environment)) for _ in range(OUR_REPEATS)]
     if runs[0]["kernel"] != kernel:
         return None
-    fit, predict = (float(np.median([run[key] for run in runs])) for key in ("fit_seconds", "predict_seconds"))
+    unit = "cpu_seconds" if on_cpu else "seconds"
+    fit, predict = (float(np.median([run[f"{part}_{unit}"] for run in runs])) for part in ("fit", "predict"))
     return Timing(fit, predict, np.load(folder / "out.npy"))
 
 
@@ -81,6 +83,7 @@ def main() -> None:
     parser.add_argument("seed", type=Path)
     parser.add_argument("--trees", type=int, default=6)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; threads then gain nothing")
     parser.add_argument("--kernels", nargs="+", default=["avx512", "avx2", "plain"])
     parser.add_argument("--visuomotor", default="visuomotor", help="the program")
     arguments = parser.parse_args()
@@ -90,12 +93,16 @@ def main() -> None:
     arrays: dict[str, NDArray[Any]] = {"x": rows, "y": targets, "query": query}
 
     libraries = {"scikit-learn": sklearn.ensemble, "scikit-learn-intelex": sklearnex.ensemble}
-    peers = {name: time_peer(library, arrays, trees, threads) for name, library in libraries.items()}
+    peers = {
+        name: time_peer(library, arrays, trees, threads, arguments.cpu_time) for name, library in libraries.items()
+    }
     with tempfile.TemporaryDirectory() as scratch:
         for name, array in arrays.items():
             np.save(Path(scratch) / name, array)
         ours = {
-            f"ours, {kernel}, {count} thread(s)": time_ours(arguments.visuomotor, kernel, Path(scratch), trees, count)
+            f"ours, {kernel}, {count} thread(s)": time_ours(
+                arguments.visuomotor, kernel, Path(scratch), trees, count, arguments.cpu_time
+            )
             for kernel, count in [
                 *((kernel, threads) for kernel in arguments.kernels),
                 (arguments.kernels[0], 2 * threads),

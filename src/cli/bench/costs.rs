@@ -123,7 +123,7 @@ impl<W: World> World for Clocked<'_, W> {
     }
 }
 
-fn seconds(clock: ClockId) -> f64 {
+pub fn seconds(clock: ClockId) -> f64 {
     let time = clock_gettime(clock);
     time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
 }

@@ -8,13 +8,15 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 use npyz::WriterBuilder;
 use rayon::prelude::*;
+use rustix::time::ClockId;
 
+use super::costs::seconds;
 use crate::cli::print;
 use crate::forest::{Forest, Recipe, Tree};
 use crate::vision::simd::Level;
 
 /// Rows that one thread predicts at a time.
-const ROWS_PER_TASK: usize = 16_384;
+const ROWS_PER_TASK: usize = 4096;
 
 #[derive(clap::Args)]
 pub struct ForestBench {
@@ -67,16 +69,13 @@ impl ForestBench {
         let recipe = Recipe { trees: self.trees.into(), min_split: self.min_split as usize, seed: self.seed };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.into()).build()?;
         let grow = |index| Tree::grow(rows.chunks(width).zip(targets.iter().copied()), recipe, index);
-        let started = Instant::now();
-        let trees: Vec<Tree> = pool.install(|| (0..recipe.trees).into_par_iter().with_max_len(1).map(grow).collect());
-        let fit_seconds = started.elapsed().as_secs_f64();
-
+        let (trees, [fit_seconds, fit_cpu_seconds]) =
+            timed(|| pool.install(|| (0..recipe.trees).into_par_iter().with_max_len(1).map(grow).collect::<Vec<_>>()));
         let forest = Forest::from_iter(trees);
-        let started = Instant::now();
-        let predictions: Vec<f64> = pool.install(|| {
-            query.par_chunks(ROWS_PER_TASK * width).flat_map_iter(|rows| forest.predict(rows, width)).collect()
+        let predict = |rows| forest.predict(rows, width);
+        let (predictions, [predict_seconds, predict_cpu_seconds]) = timed(|| {
+            pool.install(|| query.par_chunks(ROWS_PER_TASK * width).flat_map_iter(predict).collect::<Vec<_>>())
         });
-        let predict_seconds = started.elapsed().as_secs_f64();
         if let Some(path) = &self.out {
             write(path, &predictions).with_context(|| format!("cannot write {}", path.display()))?;
         }
@@ -86,6 +85,7 @@ impl ForestBench {
             serde_json::json!({
                 "fit_seconds": fit_seconds, "predict_seconds": predict_seconds, "rows": count, "columns": width,
                 "queries": queries, "trees": trees, "threads": self.threads, "kernel": kernel,
+                "fit_cpu_seconds": fit_cpu_seconds, "predict_cpu_seconds": predict_cpu_seconds,
             })
             .to_string()
         } else {
@@ -96,6 +96,12 @@ impl ForestBench {
         };
         print(line)
     }
+}
+
+/// The result of `work`, and the seconds that it took on the wall and on the CPU.
+fn timed<T>(work: impl FnOnce() -> T) -> (T, [f64; 2]) {
+    let (began, cpu_before) = (Instant::now(), seconds(ClockId::ProcessCPUTime));
+    (work(), [began.elapsed().as_secs_f64(), seconds(ClockId::ProcessCPUTime) - cpu_before])
 }
 
 /// A vector or a matrix, row after row, and its width.
