@@ -15,6 +15,9 @@ const LARGEST_TARGET: f32 = 1e30;
 /// Columns past this many are never tested.
 const MOST_COLUMNS: usize = 1 << u16::BITS;
 
+/// Rows whose values are fetched before any is moved, so that their cache misses overlap.
+const RUN: usize = 128;
+
 impl Tree {
     /// Tree number `index` of `recipe`, from rows of one width and their targets. With no rows it predicts zero.
     pub fn grow<'a>(rows: impl Iterator<Item = (&'a [u8], f32)> + Clone, recipe: Recipe, index: usize) -> Self {
@@ -59,8 +62,18 @@ impl Induction<'_> {
     pub fn run(mut self, kernel: impl Kernel) -> Tree {
         let mut nodes = vec![Node::default()];
         let mut pending = vec![(0, self.samples.as_mut_slice())];
+        let mut polled = Vec::new();
         while let Some((at, samples)) = pending.pop() {
-            let split = if samples.len() < self.min_split { None } else { self.splitter.choose(kernel, samples) };
+            let mut split = None;
+            if samples.len() >= self.min_split {
+                self.splitter.poll(samples, &mut polled);
+                // A poll can miss the few rows that differ, and then all of them are asked.
+                for asked in [polled.as_mut_slice(), &mut *samples] {
+                    if split.is_none() && !asked.is_empty() {
+                        split = self.splitter.choose(kernel, asked);
+                    }
+                }
+            }
             let Some(split) = split else {
                 nodes[at] = Node::leaf(mean_target(samples));
                 continue;
@@ -85,10 +98,16 @@ fn mean_target(samples: &[Sample]) -> f32 {
 #[inline(always)]
 fn partition<'s, 'a>(samples: &'s mut [Sample<'a>], split: Split) -> (&'s mut [Sample<'a>], &'s mut [Sample<'a>]) {
     let mut below = 0;
-    for place in 0..samples.len() {
-        let fails = samples[place].row[split.column] < split.threshold;
-        samples.swap(place, below);
-        below += usize::from(fails);
+    let mut values = [0; RUN];
+    for start in (0..samples.len()).step_by(RUN) {
+        let end = samples.len().min(start + RUN);
+        for (value, sample) in values.iter_mut().zip(&samples[start..end]) {
+            *value = sample.row[split.column];
+        }
+        for (place, &value) in (start..end).zip(&values) {
+            samples.swap(place, below);
+            below += usize::from(value < split.threshold);
+        }
     }
     samples.split_at_mut(below)
 }

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 pub use job::{GrowError, Grower, Job, Recipe, Threads};
 pub use tree::Tree;
 
-/// Rows taken through every tree before the next ones are read, so that they stay in the cache.
-const BATCH: usize = 512;
+/// Rows that descend a tree together: few enough to stay in the nearest cache.
+const BATCH: usize = 256;
 
 /// Trees that answer with the mean of their votes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,8 +41,9 @@ impl Forest {
     pub fn predict(&self, rows: &[u8], width: usize) -> Vec<f64> {
         let mut predictions = vec![0.0; rows.len() / width];
         let share = 1.0 / self.0.len() as f64;
-        for (rows, predictions) in rows.chunks(BATCH * width).zip(predictions.chunks_mut(BATCH)) {
-            for tree in &self.0 {
+        // One tree at a time, because waiting for its nodes costs more than reading the rows again.
+        for tree in &self.0 {
+            for (rows, predictions) in rows.chunks(BATCH * width).zip(predictions.chunks_mut(BATCH)) {
                 for (prediction, leaf) in predictions.iter_mut().zip(tree.leaves(rows, width)) {
                     *prediction += share * f64::from(tree.output(leaf));
                 }

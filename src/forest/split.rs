@@ -10,6 +10,10 @@ use super::kernels::{BLOCK, Bounds, CHUNK, Kernel, Sample};
 /// cheaper than drawing one for each column.
 const FRACTIONS: usize = 4096;
 
+/// A node of twice this many rows or more chooses its test on a poll of about this many. Reading every row of
+/// every large node took a third of the time, all of it waiting for memory, and predicted no better.
+const POLL: usize = 512;
+
 #[derive(Clone, Copy)]
 pub(super) struct Split {
     pub column: usize,
@@ -47,6 +51,16 @@ impl Splitter {
         };
         let fractions = (0..FRACTIONS + BLOCK).map(|_| rng.random()).collect();
         Self { blocks: (0..width).step_by(BLOCK).map(block).collect(), fractions, rng }
+    }
+
+    /// Fills `polled` with evenly spaced rows of a large node, or empties it for a small one.
+    #[inline(always)]
+    pub fn poll<'a>(&mut self, samples: &[Sample<'a>], polled: &mut Vec<Sample<'a>>) {
+        polled.clear();
+        let stride = samples.len() / POLL;
+        if stride > 1 {
+            polled.extend(samples[self.rng.random_range(0..stride)..].iter().step_by(stride));
+        }
     }
 
     /// `None` if the targets are all equal, or the rows are.

@@ -25,7 +25,7 @@ proptest! {
 
     #[test]
     fn every_kernel_grows_the_same_valid_trees(
-        targets in prop::collection::vec(prop_oneof![20 => -100f32..100.0, 1 => prop::num::f32::ANY], 0..700),
+        targets in prop::collection::vec(prop_oneof![20 => -100f32..100.0, 1 => prop::num::f32::ANY], 0..1600),
         width in 1usize..200,
         top in prop::sample::select(vec![0u8, 1, 9, 255]),
         min_split in 0usize..9,
@@ -70,6 +70,16 @@ fn a_forest_predicts_rows_that_it_has_not_seen() {
     let errors = unseen.chunks(72).zip(predictions).map(|(row, predicted)| (predicted - f64::from(truth(row))).abs());
     // Predicting the mean would err by 85.
     assert!(errors.sum::<f64>() / 500.0 < 8.0);
+}
+
+#[test]
+fn one_odd_row_among_thousands_is_still_found() {
+    let rows = random_rows(5000, 8, 255, 0);
+    for odd in 0..10 {
+        let targets: Vec<f32> = (0..5000).map(|row| f32::from(row == odd)).collect();
+        let forest = grow(Level::detect(), &rows, 8, &targets, Recipe { trees: 1, min_split: 2, seed: 0 });
+        assert_eq!(forest.predict(&rows[..80], 8), targets[..10].iter().copied().map(f64::from).collect::<Vec<_>>());
+    }
 }
 
 #[test]

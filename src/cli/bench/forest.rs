@@ -15,9 +15,6 @@ use crate::cli::print;
 use crate::forest::{Forest, Recipe, Tree};
 use crate::vision::simd::Level;
 
-/// Rows that one thread predicts at a time.
-const ROWS_PER_TASK: usize = 4096;
-
 #[derive(clap::Args)]
 pub struct ForestBench {
     /// A .npy matrix of uint8, one row for each sample
@@ -72,10 +69,10 @@ impl ForestBench {
         let (trees, [fit_seconds, fit_cpu_seconds]) =
             timed(|| pool.install(|| (0..recipe.trees).into_par_iter().with_max_len(1).map(grow).collect::<Vec<_>>()));
         let forest = Forest::from_iter(trees);
+        let share = (query.len() / width).div_ceil(self.threads.into());
         let predict = |rows| forest.predict(rows, width);
-        let (predictions, [predict_seconds, predict_cpu_seconds]) = timed(|| {
-            pool.install(|| query.par_chunks(ROWS_PER_TASK * width).flat_map_iter(predict).collect::<Vec<_>>())
-        });
+        let (predictions, [predict_seconds, predict_cpu_seconds]) =
+            timed(|| pool.install(|| query.par_chunks(share * width).flat_map_iter(predict).collect::<Vec<_>>()));
         if let Some(path) = &self.out {
             write(path, &predictions).with_context(|| format!("cannot write {}", path.display()))?;
         }
