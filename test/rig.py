@@ -148,6 +148,7 @@ class Rig:
         base, self.timer = Base(self, kind), self.camera()
         self.learner = self.start_learner({"autostart": True} | dict(parameters))
         base.wait_moving()
+        wait_for(lambda: self.statuses)
         return base
 
     def ask(self, kind, service, request):

@@ -6,7 +6,7 @@ import subprocess
 from geometry_msgs.msg import TwistStamped
 from nodes import CHECKOUT
 from rcl_interfaces.msg import Log
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rig import Base, picture, wait_for
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Float32
@@ -41,7 +41,7 @@ def test_bad_frames_are_refused_with_their_numbers_and_the_next_good_one_works(r
 
 
 def test_each_silent_failure_gets_one_message_on_rosout_and_shows_in_diagnostics(rig):
-    logs = rig.listen(Log, "/rosout")
+    logs = rig.listen(Log, "/rosout", QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL))
     rig.listen(TwistStamped, "cmd_vel")
     rig.repeat(CompressedImage, "image", lambda: PHOTOGRAPH)
     rig.repeat(Float32, "reward", Float32)

@@ -4,6 +4,7 @@ import math
 import os
 import pty
 import subprocess
+import time
 
 import pytest
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
@@ -74,6 +75,9 @@ def test_the_referee_hears_a_joystick_button_once_and_a_lidar_collision(rig):
     rewards, (ranges, _) = rig.listen(Reward, "reward"), lidar(rig)
     rig.nodes.start("referee", {"scan_topic": "scan"})
     joystick = rig.publisher(Joy, "joy")
+    # Until rewards are known to get through.
+    wait_for(lambda: rig.call("referee/success") and not time.sleep(0.5) and rewards)
+    rewards.clear()
     for buttons in ([0, 0, 0, 1], [0, 0, 0, 1], [], [0, 1]):
         joystick.publish(Joy(buttons=buttons))
     assert wait_for(lambda: len(rewards) > 1 and verdicts(rewards)) == [100, -20]
@@ -120,7 +124,7 @@ def test_a_lesson_is_run_from_the_console(rig):
     rig.nodes.start("referee")
     command = ["console", "--ros-args", "-r", f"__ns:={rig.nodes.namespace}"]
     rig.nodes.processes.append(console := subprocess.Popen(command, stdin=terminal, stdout=terminal))
-    wait_for(lambda: shows("stopped   episode 1"))
+    wait_for(lambda: shows("stopped   episode 1") and rig.statuses)
     os.write(keyboard, b"d")
     wait_for(lambda: shows("manual"))
     wait_for(holding_up)

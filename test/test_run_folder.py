@@ -24,8 +24,13 @@ def test_a_resumed_run_carries_on_with_its_episodes_policy_and_exploration(rig):
     schedule = {"exploration.strategy": "epsilon_greedy", "exploration.decay_interactions": 60}
     schedule |= {"exploration.epsilon_end": 0}
     assert learn_room(rig, schedule | {"stop_after.interactions": 60}).wait(60) == 0
+    time.sleep(0.2)
+    rig.statuses.clear()
     before, decided = rig.query("SELECT * FROM interactions"), len(rig.decisions)
-    assert learn_room(rig, schedule | {"stop_after.interactions": 100}).wait(60) == 0
+    learner = learn_room(rig, schedule | {"stop_after.interactions": 100, "autostart": False})
+    wait_for(lambda: rig.statuses and rig.statuses[-1].interactions == 60 and rig.state() == "stopped")
+    rig.call("learner/start")
+    assert learner.wait(60) == 0
     after, resumed = rig.query("SELECT * FROM interactions"), rig.decisions[decided:]
     assert (after[:60], len(after), after[60][1]) == (before, 100, before[-1][1] + 1)
     assert any(resumed[0].values)

@@ -25,10 +25,11 @@ def test_by_default_the_robot_waits_for_start_and_obeys_stop(rig):
 def test_an_emergency_stop_needs_release_and_then_start(rig, qos):
     base = rig.driving()
     estop = rig.publisher(Bool, "estop", qos)
-    estop.publish(Bool(data=True))
+    # Best effort may lose a message.
+    wait_for(lambda: estop.publish(Bool(data=True)) or rig.concern("emergency stop"))
     assert base.stays_still()
     assert not rig.call("learner/start").success
-    estop.publish(Bool(data=False))
+    wait_for(lambda: estop.publish(Bool(data=False)) or not rig.concern("emergency stop"))
     assert base.stays_still()
     assert rig.call("learner/start").success
     base.wait_moving()

@@ -135,6 +135,7 @@ impl Inputs {
     fn forward_rewards(&mut self, node: &mut Node, shared: &Shared) {
         let mut push = |reward, source| {
             self.rewards_heard += 1;
+            shared.rewarded.store(true, Ordering::Relaxed);
             shared.inbox.push(Event::Reward { reward, source });
         };
         for (topic, subscription) in self.rewards.iter_mut().enumerate() {
