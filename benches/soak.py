@@ -29,7 +29,7 @@ WIDTH, HEIGHT, RATE, BLOCK = 1920, 1080, 30, 40
 
 def camera() -> None:
     """Random blocks, with one band changed in each frame so that no two are stored as one."""
-    rclpy.init()
+    rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
     node, rng = rclpy.create_node("camera", namespace="/sim"), numpy.random.default_rng(0)
     publisher = node.create_publisher(Image, "image", 1)
     frame = Image(
