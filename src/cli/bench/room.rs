@@ -11,11 +11,14 @@ use statrs::statistics::Statistics;
 use crate::cli::options::ParameterOptions;
 use crate::cli::{print, progress};
 use crate::control::ControlSettings;
-use crate::learn::Algorithm;
+use crate::learn::{Algorithm, Policy};
 use crate::settings::{LearnerSettings, from_text};
 use crate::tasks::room::{Room, Walls, scripted_driver};
-use crate::tasks::{Session, TaskSettings, count_successes};
+use crate::tasks::{Session, TaskSettings, World, count_successes};
 use crate::vision::FeatureKind;
+
+/// Views of each room on which a policy is asked whether it is lost.
+const LOST_VIEWS: u32 = 200;
 
 #[derive(Args)]
 pub struct RoomBench {
@@ -40,6 +43,9 @@ pub struct RoomBench {
     /// `flat` for plain colours, or a folder of photographs [default: the built-in ones]
     #[arg(long)]
     walls: Option<String>,
+    /// Also report how often the policy is lost, at home and in a room hung with these: `flat`, or a folder
+    #[arg(long, value_name = "WALLS")]
+    strange_walls: Option<String>,
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -57,35 +63,49 @@ impl RoomBench {
         let task = TaskSettings { pictures: self.walls.clone().unwrap_or_default(), ..TaskSettings::default() };
         let walls = Arc::new(task.walls()?);
 
+        let mut rooms = Vec::new();
+        if let Some(pictures) = self.strange_walls.clone() {
+            let strange = Arc::new(TaskSettings { pictures, ..TaskSettings::default() }.walls()?);
+            rooms = vec![("lost_at_home", Arc::clone(&walls), 0.0), ("lost_elsewhere", strange, 0.0)];
+        }
+
         let began = Instant::now();
         let mut successes = Vec::new();
         for _ in 0..self.seeds {
-            successes.push(self.success(&settings, &walls)?);
+            let (success, policy) = self.success(&settings, &walls)?;
+            successes.push(success);
+            for (_, walls, mean) in &mut rooms {
+                *mean += share_lost(policy.as_deref(), &settings, walls)? / f64::from(self.seeds);
+            }
             settings.agent.seed += 1;
         }
         let (algorithm, mean, spread) =
             (settings.learn.algorithm, (&successes).mean(), (&successes).population_std_dev());
         if self.json {
-            return print(json!({
+            let mut summary = json!({
                 "task": "room",
                 "algorithm": algorithm.name(),
                 "features": settings.features.kind.name(),
                 "interactions": self.interactions,
                 "success": {"mean": mean, "spread": spread, "by_seed": successes},
                 "seconds": began.elapsed().as_secs_f64(),
-            }));
+            });
+            rooms.iter().for_each(|(name, _, mean)| summary[name] = json!(mean));
+            return print(summary);
         }
         let each: Vec<String> = successes.iter().map(|share| format!("{:.0}%", 100.0 * share)).collect();
+        let lost = rooms.iter().map(|(name, _, mean)| format!(", {} {:.1}%", name.replace('_', " "), 100.0 * mean));
         print(format!(
-            "room, {algorithm}, {} interactions: success {:.1}% ± {:.1} ({})",
+            "room, {algorithm}, {} interactions: success {:.1}% ± {:.1} ({}){}",
             self.interactions,
             100.0 * mean,
             100.0 * spread,
-            each.join(", ")
+            each.join(", "),
+            String::from_iter(lost)
         ))
     }
 
-    fn success(&self, settings: &ControlSettings, walls: &Arc<Walls>) -> Result<f64> {
+    fn success(&self, settings: &ControlSettings, walls: &Arc<Walls>) -> Result<(f64, Option<Arc<dyn Policy>>)> {
         let seed = settings.agent.seed;
         let bar = progress::bar(&format!("seed {seed}"), self.interactions);
         let mut room = Room::new(Arc::clone(walls), seed);
@@ -98,6 +118,17 @@ impl RoomBench {
         // Another stream of random numbers than any run learns from.
         let mut test_room = Room::new(Arc::clone(walls), !seed);
         let count = count_successes(&mut test_room, settings, session.control.policy(), self.starts.into())?;
-        Ok(count as f64 / f64::from(self.starts))
+        Ok((count as f64 / f64::from(self.starts), session.control.policy()))
     }
+}
+
+/// The share of views from new starts that `policy` does not recognise.
+fn share_lost(policy: Option<&dyn Policy>, settings: &ControlSettings, walls: &Arc<Walls>) -> Result<f64> {
+    let (mut room, mut lost) = (Room::new(Arc::clone(walls), !settings.agent.seed), 0);
+    for _ in 0..LOST_VIEWS {
+        room.reset();
+        let seen = settings.features.perceive(vec![room.view()])?;
+        lost += u32::from(policy.is_some_and(|policy| policy.assess(&seen.features).lost));
+    }
+    Ok(f64::from(lost) / f64::from(LOST_VIEWS))
 }
