@@ -194,5 +194,7 @@ def test_a_recording_of_the_live_node_imports_to_what_the_node_stored(ros, tmp_p
         if sync == "lockstep":
             assert steps == live
         # In timed steps no decision names an episode's last frame, and a reward can race a decision.
-        assert [(*step[:2], step[3], not step[4]) for step in steps] == [(*step[:2], step[3], not step[4]) for step in live]
+        assert [(*step[:2], step[3], not step[4]) for step in steps] == [
+            (*step[:2], step[3], not step[4]) for step in live
+        ]
         assert [step[2] for step in steps] == pytest.approx([step[2] for step in live], abs=0.21)

@@ -33,7 +33,8 @@ Result = tuple[float, NDArray[Any]]
 
 def descriptors(images: list[Path]) -> NDArray[np.uint8]:
     sift = cv2.SIFT.create(FEATURES)
-    found = [sift.detectAndCompute(cv2.imread(str(image), cv2.IMREAD_GRAYSCALE), None)[1] for image in images]
+    greys = (np.asarray(cv2.imread(str(image), cv2.IMREAD_GRAYSCALE)) for image in images)
+    found = [sift.detectAndCompute(grey, None)[1] for grey in greys]
     return np.vstack([rows for rows in found if rows is not None]).astype(np.uint8)
 
 
@@ -81,7 +82,9 @@ def main() -> None:
         np.save(Path(scratch) / "queries", queries)
         np.save(Path(scratch) / "references", references)
         for kernel in arguments.kernels:
-            programs[f"ours, {kernel}"] = partial(with_ours, arguments.visuomotor, kernel, Path(scratch), arguments.threads)
+            programs[f"ours, {kernel}"] = partial(
+                with_ours, arguments.visuomotor, kernel, Path(scratch), arguments.threads
+            )
         rounds = [{name: program() for name, program in programs.items()} for _ in range(ROUNDS)]
     seconds = {name: min(results[name][0] for results in rounds) for name in programs}
 

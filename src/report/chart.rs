@@ -23,10 +23,10 @@ pub fn line_chart(axes: [&str; 2], series: &[Series]) -> anyhow::Result<String> 
         (if low < 0.0 { low - margin } else { low })..high + margin
     };
     let mut svg = String::new();
-    let area = SVGBackend::with_string(&mut svg, (760, 320)).into_drawing_area();
+    let area = SVGBackend::with_string(&mut svg, (760, 340)).into_drawing_area();
     area.fill(&WHITE)?;
     let mut builder = ChartBuilder::on(&area);
-    builder.margin(12).x_label_area_size(44).y_label_area_size(64);
+    builder.margin(12).margin_top(36).x_label_area_size(44).y_label_area_size(64);
     let across = span(|point| point.0);
     let mut chart = builder.build_cartesian_2d(across.clone(), span(|point| point.1))?;
     chart
@@ -43,14 +43,15 @@ pub fn line_chart(axes: [&str; 2], series: &[Series]) -> anyhow::Result<String> 
     for (at, Series { name, points, scattered }) in series.iter().enumerate() {
         let [red, green, blue] = colour_of(ActionId(at + 5)).0;
         let colour = RGBColor(red, green, blue);
-        let drawn = match scattered {
+        match scattered {
             true => chart.draw_series(points.iter().map(|&point| Circle::new(point, 2, colour.mix(0.4).filled())))?,
             false => chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(2)))?,
         };
-        drawn.label(*name).legend(move |(x, y)| Circle::new((x + 10, y), 5, colour.filled()));
+        // The legend stands above the plot, where it can hide nothing.
+        let left = 84 + 170 * at as i32;
+        area.draw(&Circle::new((left, 16), 5, colour.filled()))?;
+        area.draw(&Text::new(*name, (left + 12, 10), FONT))?;
     }
-    let corner = SeriesLabelPosition::MiddleRight;
-    chart.configure_series_labels().position(corner).background_style(WHITE.mix(0.85)).label_font(FONT).draw()?;
     area.present()?;
     drop((chart, area));
     Ok(svg)

@@ -24,6 +24,7 @@ const MARGIN: usize = 6;
 /// The invariants' mean over the photographs in worlds/photos, and the inverse of the Cholesky factor of their
 /// covariance there. Stored runs depend on these staying as they are.
 const MEAN: [f32; WIDTH] = [128.57, 102.04, 92.84, 5.55, 5.69, 5.65, 5.45, 5.28];
+#[expect(clippy::approx_constant, reason = "measured, and near π/3 by chance")]
 const WHITENING: [[f32; WIDTH]; WIDTH] = [
     [0.0179, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
     [-0.0157, 0.0306, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
