@@ -8,9 +8,9 @@ use crate::tasks::maze::{EXITS, GRID, MOVES, Maze, Place, WALLS, cell_centre, is
 use crate::vision::{Canvas, Picture, VisionError, resize};
 
 /// `assessments` has one for each cell of the grid, and every other one is drawn.
-pub fn maze_policy(maze: &Maze, assessments: &[Assessment]) -> Result<Picture, VisionError> {
+pub fn maze_policy(floor: &Picture, assessments: &[Assessment]) -> Result<Picture, VisionError> {
     const SIDE: u32 = 750;
-    let mut floor = resize(maze.floor(), SIDE, SIDE)?;
+    let mut floor = resize(floor, SIDE, SIDE)?;
     floor.iter_mut().for_each(|level| *level /= 2);
     let mut canvas = Canvas::over(&floor)?;
     let shown = (0..GRID * GRID).filter(|cell| cell % 2 == 1 && cell / GRID % 2 == 1 && !is_exit(cell_centre(*cell)));

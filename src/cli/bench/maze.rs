@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
+use image::Rgb;
 
 use super::experiment::{Benchmark, ExperimentOptions, Trial};
 use crate::report::{maze_policy, maze_values};
 use crate::tasks::maze::Maze;
+use crate::vision::Picture;
 
 #[derive(Args)]
 pub struct MazeBench {
@@ -35,7 +37,9 @@ impl Benchmark for Maze {
     }
 
     fn draw(&self, trial: &Trial, folder: &Path) -> Result<()> {
-        maze_policy(self, &trial.assessments)?.save(folder.join("maze-policy.jpg"))?;
+        maze_policy(self.floor(), &trial.assessments)?.save(folder.join("maze-policy.jpg"))?;
+        let bare = Picture::from_pixel(1, 1, Rgb([96; 3]));
+        maze_policy(&bare, &trial.assessments)?.save(folder.join("maze-arrows.png"))?;
         Ok(maze_values(self, &trial.assessments)?.save(folder.join("maze-values.png"))?)
     }
 }
