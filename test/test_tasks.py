@@ -18,9 +18,9 @@ def test_the_simulator_serves_the_task_to_the_learner(ros, tmp_path, task):
 
 
 def test_the_campus_benchmark_learns_and_draws_its_curve(tmp_path):
-    small = ["--features", "colour_invariants", "--set", "features.width=64", "--interactions", 3000, "--seeds", 1]
+    small = ["--features", "colour_invariants", "--set", "features.width=64", "--interactions", 6000, "--seeds", 1]
     files = ["--cache", tmp_path / "cache", "--figures", tmp_path]
-    summary = json.loads(visuomotor("bench", "campus", "--algorithm", "vapi", *small, *files, "--json").stdout)
+    summary = json.loads(visuomotor("bench", "campus", "--algorithm", "hybrid", *small, *files, "--json").stdout)
     # Choosing at random is wrong more than half the time.
     assert summary["learning_error"]["mean"] < 0.3
     assert "test images" in (tmp_path / "campus-error.svg").read_text()
