@@ -98,7 +98,7 @@ proptest! {
             let (before, resets, jumped) = (rig.millisecond(), rig.resets, rig.now.clock);
             rig.undergo(happening, -1.0);
             // Two jumps with no event between them could cancel, unseen by anyone.
-            rig.tell(Event::Estop(rig.agent.estop));
+            rig.reward(0.0, false, false);
             let is_break = rig.resets > resets && before == rig.millisecond()
                 || (rig.now.clock - jumped).abs() > 10.0
                 || matches!(happening, Happening::Ask(Request::Stop) | Happening::Estop(true))
