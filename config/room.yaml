@@ -9,6 +9,7 @@
     reset_service: reset
     episode: {max_steps: 40}
     limits: {linear: 0.6}
+    rlvc: {significance: 0.25}    # with few interactions, a laxer guard finds more of the real splits
     actions:
       names: [forward, left, right]
       forward: {linear_x: 0.6}    # 0.3 m a step
