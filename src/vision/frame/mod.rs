@@ -132,10 +132,7 @@ impl RawImage {
             return Ok(picture);
         }
         let layout = Layout::of(&self.encoding).ok_or_else(|| {
-            VisionError(format!(
-                "the encoding {:?} is not known; docs/learner.md lists those that are",
-                self.encoding
-            ))
+            VisionError(format!("the encoding {:?} is not known; docs/learner.md lists those that are", self.encoding))
         })?;
         check_size(self.width, self.height)?;
         let (width, height) = (self.width, self.height);
