@@ -48,6 +48,7 @@ pub fn draw_marker(id: usize, cell_pixels: u32) -> Option<Picture> {
     }))
 }
 
+/// The largest of each number that the picture shows.
 pub fn find_markers(picture: &Picture) -> Result<Vec<Marker>, VisionError> {
     let width = picture.width().min(SEARCH_WIDTH);
     let height = (u64::from(picture.height()) * u64::from(width) / u64::from(picture.width().max(1))).max(1);
@@ -73,6 +74,9 @@ pub fn find_markers(picture: &Picture) -> Result<Vec<Marker>, VisionError> {
             markers.push(Marker { id, size: longest / f64::from(width) });
         }
     }
+    // A near marker's thick border has an inner outline too, which reads as the same marker.
+    markers.sort_by(|a, b| a.id.cmp(&b.id).then(b.size.total_cmp(&a.size)));
+    markers.dedup_by_key(|marker| marker.id);
     Ok(markers)
 }
 
@@ -127,6 +131,6 @@ mod tests {
         let walls = Walls::hung_with(&pictures).unwrap();
         let size = |x, y, heading| find_markers(&walls.render(Pose { x, y, heading })).unwrap()[0].size;
         let (near, far, slanting) = (size(2.0, 1.7, -1.57), size(2.0, 3.4, -1.57), size(3.5, 2.0, -2.2));
-        assert!((near / far - 2.0).abs() < 0.1 && far < slanting && slanting < near);
+        assert!((near / far - 2.0).abs() < 0.1 && far < slanting && slanting < near, "{near} {far} {slanting}");
     }
 }
