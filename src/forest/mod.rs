@@ -14,9 +14,6 @@ use serde::{Deserialize, Serialize};
 pub use job::{GrowError, Grower, Job, Recipe, Threads};
 pub use tree::Tree;
 
-/// Rows that descend a tree together: few enough to stay in the nearest cache.
-const BATCH: usize = 256;
-
 /// Trees that answer with the mean of their votes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forest(Vec<Tree>);
@@ -43,10 +40,8 @@ impl Forest {
         let share = 1.0 / self.0.len() as f64;
         // One tree at a time, because waiting for its nodes costs more than reading the rows again.
         for tree in &self.0 {
-            for (rows, predictions) in rows.chunks(BATCH * width).zip(predictions.chunks_mut(BATCH)) {
-                for (prediction, leaf) in predictions.iter_mut().zip(tree.leaves(rows, width)) {
-                    *prediction += share * f64::from(tree.output(leaf));
-                }
+            for (prediction, leaf) in predictions.iter_mut().zip(tree.leaves(rows, width)) {
+                *prediction += share * f64::from(tree.output(leaf));
             }
         }
         predictions

@@ -73,6 +73,16 @@ fn a_forest_predicts_rows_that_it_has_not_seen() {
 }
 
 #[test]
+fn a_row_reaches_the_same_leaf_alone_or_among_thousands() {
+    let rows = random_rows(5003, 8, 255, 0);
+    let targets: Vec<f32> = (0..5003u16).map(f32::from).collect();
+    let forest = grow(Level::detect(), &rows, 8, &targets, Recipe { trees: 1, min_split: 2, seed: 0 });
+    let alone: Vec<f64> = rows.chunks(8).flat_map(|row| forest.predict(row, 8)).collect();
+    assert_eq!(alone, targets.into_iter().map(f64::from).collect::<Vec<_>>());
+    assert_eq!(forest.predict(&rows, 8), alone);
+}
+
+#[test]
 fn one_odd_row_among_thousands_is_still_found() {
     let rows = random_rows(5000, 8, 255, 0);
     for odd in 0..10 {

@@ -1,6 +1,16 @@
 //! One regression tree as a flat array of eight-byte nodes, and the descent of many rows at once.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
+
+use crate::vision::simd::prefetch;
+
+/// Rows that descend a tree together: few enough to stay in the nearest cache.
+const BATCH: usize = 256;
+
+/// This many rows read most of a tree's nodes more than once.
+const WARMING_ROWS: usize = 4096;
 
 /// A test `row[column] >= threshold`, or a leaf. No test has a threshold of zero, so that marks a leaf.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,25 +61,45 @@ impl Tree {
     }
 
     /// The leaf that each row of `width` bytes reaches.
-    ///
-    /// All rows descend one level before any descends the next. The loop then has no branch to
-    /// mispredict, and the processor waits for many nodes at once.
     pub fn leaves(&self, rows: &[u8], width: usize) -> Vec<u32> {
-        let count = rows.len() / width;
-        let mut leaves = vec![0; count];
-        let mut descending: Vec<(u32, u32)> = (0..count as u32).map(|row| (row, 0)).collect();
-        while !descending.is_empty() {
+        let mut leaves = vec![0; rows.len() / width];
+        let batches = rows.chunks(BATCH * width).zip(leaves.chunks_mut(BATCH));
+        // Many rows bring the tree into the cache, and then a group that fits in registers is quickest.
+        // One frame's rows find it in memory, and a wide group waits for more nodes at once.
+        if rows.len() / width >= WARMING_ROWS {
+            batches.for_each(|(rows, leaves)| self.descend::<8, 12>(rows, width, leaves));
+        } else {
+            batches.for_each(|(rows, leaves)| self.descend::<32, 8>(rows, width, leaves));
+        }
+        leaves
+    }
+
+    /// `GROUP` rows at a time go down `STRIDE` levels in step, with no branch to mispredict: a row that
+    /// has reached its leaf stays there. Those rows then drop out, and the rest go round again.
+    fn descend<const GROUP: usize, const STRIDE: usize>(&self, rows: &[u8], width: usize, leaves: &mut [u32]) {
+        let mut descending: Vec<usize> = (0..leaves.len()).collect();
+        while let Some(&last) = descending.last() {
+            let count = descending.len();
+            descending.resize(count.next_multiple_of(GROUP), last);
+            for group in descending.as_chunks::<GROUP>().0 {
+                let (starts, mut places) = (group.map(|row| row * width), group.map(|row| leaves[row]));
+                for _ in 0..STRIDE {
+                    for (start, at) in starts.iter().zip(&mut places) {
+                        let node = self.0[*at as usize];
+                        let passes = rows[start + usize::from(node.column)] >= node.threshold;
+                        *at = select_unpredictable(node.is_leaf(), *at, node.payload.wrapping_add(passes.into()));
+                        prefetch(&self.0, *at as usize);
+                    }
+                }
+                group.iter().zip(places).for_each(|(&row, at)| leaves[row] = at);
+            }
             let mut kept = 0;
-            for place in 0..descending.len() {
-                let (row, at) = descending[place];
-                let node = self.0[at as usize];
-                let passes = rows[row as usize * width + usize::from(node.column)] >= node.threshold;
-                leaves[row as usize] = at;
-                descending[kept] = (row, node.payload.wrapping_add(u32::from(passes)));
-                kept += usize::from(!node.is_leaf());
+            for place in 0..count {
+                let row = descending[place];
+                descending[kept] = row;
+                kept += usize::from(!self.0[leaves[row] as usize].is_leaf());
             }
             descending.truncate(kept);
         }
-        leaves
     }
 }

@@ -75,6 +75,46 @@ impl Level {
     }
 }
 
+/// Starts to bring `items[place]` into the cache. A place past the end does no harm.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], place: usize) {
+    let first = items.as_ptr().wrapping_add(place);
+    prefetch_line(first.cast());
+    // An item of such a size may lie across two lines.
+    if !size_of::<T>().is_power_of_two() {
+        prefetch_line(first.wrapping_add(1).cast::<i8>().wrapping_sub(1));
+    }
+}
+
+#[inline(always)]
+fn prefetch_line(_address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: likewise on every 64-bit Arm CPU.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, preserves_flags, readonly));
+    }
+}
+
+/// Runs `work`, which must be `#[inline(always)]`, compiled for AVX2 and POPCNT where the CPU has them.
+#[inline(always)]
+pub fn accelerated<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if Level::detect() != Level::Plain {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: every x86 level but the plain one includes these.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
