@@ -164,7 +164,7 @@ impl ExperimentOptions {
             let values: Vec<f64> = by_seed.iter().map(|scores| scores[at].1).collect();
             let (mean, spread) = ((&values).mean(), (&values).population_std_dev());
             summary[name] = json!({"mean": mean, "spread": spread, "by_seed": values});
-            let digits = if mean < 1.0 { 3 } else { 1 };
+            let digits = if mean < 10.0 { 3 } else { 1 };
             let each: Vec<String> = values.iter().map(|value| format!("{value:.digits$}")).collect();
             lines.push(format!(
                 "{:24} {mean:.digits$} ± {spread:.digits$} ({})",

@@ -13,12 +13,26 @@ use super::marks::{Mark, Marker};
 use crate::experience::{Experience, FrameId};
 use crate::forest::{Forest, GrowError, Grower, Job, Recipe, Tree};
 use crate::vision::Features;
+use crate::vision::simd::{accelerated, prefetch};
 
 /// The forest is grown on about this many descriptors or more, and the rest are dropped into its leaves.
 const ENOUGH_ROWS: usize = 100_000;
 
 /// The most descriptors read from one leaf. Only a crowd of equal descriptors makes a leaf so large.
 const MOST_PER_LEAF: usize = 256;
+
+/// Marks lie all over memory, so each is asked for this many before it is needed.
+const LOOK_AHEAD: usize = 48;
+const MEMBERS_PER_LINE: usize = 64 / size_of::<u32>();
+
+/// The stored features that are like a given one, with one number for each in every column.
+pub struct Matches<'a> {
+    pub views: &'a [u32],
+    /// How many bits of the signatures differ.
+    pub bits: &'a [u32],
+    /// See [`Mark::shift`].
+    pub shifts: &'a [u32],
+}
 
 /// The descriptors in each leaf of one tree.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,22 +146,58 @@ impl Index {
         self.sizes[view as usize]
     }
 
-    /// Shows `visit` each feature in turn, with the stored features that share a leaf with it and their views.
-    pub fn for_each_feature(&self, features: &Features, mut visit: impl FnMut(Mark, &[(Mark, u32)])) {
+    /// Shows `visit` each feature's matches in turn: the stored features that share a leaf with it, and whose
+    /// signatures differ from its own in fewer than `bits_limit` bits.
+    pub fn for_each_feature(&self, features: &Features, bits_limit: u32, mut visit: impl FnMut(Matches)) {
+        let (members, ends) = self.leaf_mates(features);
+        let [mut views, mut bits, mut shifts] = [(); 3].map(|()| vec![0; self.shelves.len() * MOST_PER_LEAF]);
+        let mut start = 0;
+        for (mark, end) in self.marker.marks(features).into_iter().zip(ends) {
+            let (own, ahead) = (&members[start..end], &members[start + LOOK_AHEAD..]);
+            let [views, bits, shifts] = [&mut views, &mut bits, &mut shifts].map(|column| &mut column[..own.len()]);
+            let count = accelerated(
+                #[inline(always)]
+                || {
+                    // Written without branches, since whether a mate matches cannot be predicted.
+                    let mut count = 0;
+                    for (&member, &ahead) in own.iter().zip(ahead) {
+                        prefetch(&self.marks, ahead as usize);
+                        let (mate, view) = &self.marks[member as usize];
+                        let unlikeness = mark.unlikeness(mate);
+                        (views[count], bits[count], shifts[count]) = (*view, unlikeness, mate.place());
+                        count += usize::from(unlikeness < bits_limit);
+                    }
+                    // A loop of its own, so that it vectorises.
+                    for place in &mut shifts[..count] {
+                        *place = mark.shift(*place);
+                    }
+                    count
+                },
+            );
+            visit(Matches { views: &views[..count], bits: &bits[..count], shifts: &shifts[..count] });
+            start = end;
+        }
+    }
+
+    /// The members of every leaf that each feature reaches, then [`LOOK_AHEAD`] zeros; and where each feature's end.
+    fn leaf_mates(&self, features: &Features) -> (Vec<u32>, Vec<usize>) {
         let leaves: Vec<Vec<u32>> =
             self.forest.trees().iter().map(|tree| tree.leaves(features.descriptors(), self.width)).collect();
         // Each loop only loads, so that the processor can wait for many cache misses at once.
         let shelved = |feature: usize| self.shelves.iter().zip(&leaves).map(move |(shelf, of)| shelf.leaf(of[feature]));
-        let crowds: Vec<&[u32]> = (0..features.len()).flat_map(shelved).collect();
-        let (mut members, mut mates) = (Vec::new(), Vec::new());
-        for (mark, crowds) in self.marker.marks(features).into_iter().zip(crowds.chunks(self.shelves.len())) {
-            members.clear();
-            crowds
-                .iter()
-                .for_each(|crowd| members.extend_from_slice(&crowd[crowd.len().saturating_sub(MOST_PER_LEAF)..]));
-            mates.clear();
-            mates.extend(members.iter().map(|&member: &u32| self.marks[member as usize]));
-            visit(mark, &mates);
+        let latest = |crowd: &'_ [u32]| crowd.len().saturating_sub(MOST_PER_LEAF);
+        let crowds: Vec<&[u32]> = (0..features.len()).flat_map(shelved).map(|crowd| &crowd[latest(crowd)..]).collect();
+        let mut members = Vec::with_capacity(LOOK_AHEAD + crowds.iter().map(|crowd| crowd.len()).sum::<usize>());
+        let mut ends = Vec::with_capacity(features.len());
+        let mut by_feature = crowds.chunks(self.shelves.len()).peekable();
+        while let Some(crowds) = by_feature.next() {
+            for next in by_feature.peek().copied().unwrap_or_default() {
+                (0..next.len()).step_by(MEMBERS_PER_LINE).for_each(|place| prefetch(next, place));
+            }
+            crowds.iter().for_each(|crowd| members.extend_from_slice(crowd));
+            ends.push(members.len());
         }
+        members.extend([0; LOOK_AHEAD]);
+        (members, ends)
     }
 }

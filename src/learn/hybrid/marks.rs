@@ -1,5 +1,7 @@
 //! A feature cut down to what matching needs: a 128-bit signature of its descriptor, and its place in the picture.
 
+use std::hint::select_unpredictable;
+
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -27,15 +29,23 @@ pub struct Mark {
 
 impl Mark {
     /// How many bits of the signatures differ.
+    #[inline(always)]
     pub fn unlikeness(&self, other: &Self) -> u32 {
         let bits = (u128::from_le_bytes(self.signature) ^ u128::from_le_bytes(other.signature)).count_ones();
-        if self.camera == other.camera { bits } else { BITS as u32 }
+        select_unpredictable(self.camera == other.camera, bits, BITS as u32)
     }
 
-    /// How far the feature has moved and grown between the two pictures. Crossing the picture is [`EXTENT`].
-    pub fn shift(&self, other: &Self) -> u32 {
-        let [across, down, grown] =
-            [(self.x, other.x), (self.y, other.y), (self.size, other.size)].map(|(a, b)| u32::from(a.abs_diff(b)));
+    /// Where it lies and how large it is, as one number.
+    #[inline(always)]
+    pub fn place(&self) -> u32 {
+        u32::from_le_bytes([self.x, self.y, self.size, self.camera])
+    }
+
+    /// How far it has moved and grown from another picture's `place`. Crossing the picture is [`EXTENT`].
+    #[inline(always)]
+    pub fn shift(&self, place: u32) -> u32 {
+        let apart = |own: u8, byte: u32| u32::from(own).abs_diff(place >> (8 * byte) & 0xff);
+        let (across, down, grown) = (apart(self.x, 0), apart(self.y, 1), apart(self.size, 2));
         across.max(down) + across.min(down) / 2 + 2 * grown
     }
 }

@@ -1,7 +1,7 @@
 //! The search for stored views like a given one. Each feature ranks the views that share a leaf with it,
 //! and votes for the nearest few by their lead over the rest, so a common feature says little.
 
-use super::index::Index;
+use super::index::{Index, Matches};
 use crate::vision::Features;
 
 /// Distances are counted in this many parts of a bit.
@@ -61,18 +61,19 @@ impl Search {
         let mut nearest = vec![u32::MAX; index.view_count()];
         let mut ranked: Vec<(u32, u32)> = Vec::new();
         let (mut feature, mut known, mut crowded) = (0, 0, 0);
-        index.for_each_feature(features, |mark, mates| {
-            // Written without branches, since whether a mate matches cannot be predicted.
-            ranked.clear();
-            ranked.resize(mates.len(), (0, 0));
+        index.for_each_feature(features, CHANCE_BITS, |Matches { views, bits, shifts }| {
+            ranked.resize(views.len(), (0, 0));
             let (mut count, mut fewest_bits) = (0, u32::MAX);
-            for &(mate, view) in mates {
-                let bits = if Some(view) == except { CHANCE_BITS } else { mark.unlikeness(&mate) };
-                let distance = PARTS * bits + per_shift * mark.shift(&mate).min(LONGEST_SHIFT);
-                let (matches, so_far) = (bits < CHANCE_BITS, nearest[view as usize]);
-                nearest[view as usize] = so_far.min(if matches { distance } else { u32::MAX });
-                ranked[count].1 = view;
-                count += usize::from(matches & (so_far == u32::MAX));
+            let (nearest, slots) = (nearest.as_mut_slice(), ranked.as_mut_slice());
+            for ((&view, &bits), &shift) in views.iter().zip(bits).zip(shifts) {
+                if Some(view) == except {
+                    continue;
+                }
+                let so_far = nearest[view as usize];
+                nearest[view as usize] = so_far.min(PARTS * bits + per_shift * shift.min(LONGEST_SHIFT));
+                // No branch, since whether a view has been met already cannot be predicted.
+                slots[count].1 = view;
+                count += usize::from(so_far == u32::MAX);
                 fewest_bits = fewest_bits.min(bits);
             }
             ranked.truncate(count);
