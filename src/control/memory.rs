@@ -91,10 +91,6 @@ impl Memory {
         Ok(Self { history, source: Source::Refined(refiner), first_episode, goal_views: Vec::new(), run: Some(run) })
     }
 
-    pub fn history(&self) -> &History {
-        &self.history
-    }
-
     pub fn interactions(&self) -> u64 {
         self.history.experience().interactions().len() as u64
     }

@@ -8,6 +8,8 @@ mod memory;
 mod motor;
 mod refiner;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -108,10 +110,6 @@ impl Control {
         self.memory.policy()
     }
 
-    pub fn history(&self) -> &crate::experience::History {
-        self.memory.history()
-    }
-
     /// Whether a limit of `stop_after` has been reached.
     pub fn is_done(&self) -> bool {
         let reached = |limit: u64, count: u64| limit > 0 && count >= limit;
@@ -129,15 +127,25 @@ impl Control {
         self.carry_out(robot).inspect_err(|_| robot.drive(Velocity::ZERO))
     }
 
-    /// Stops the robot and closes the episode.
+    /// Stops the robot and closes the episode. Rewards that are waiting still count, but move nothing.
     pub fn stop(&mut self, robot: &mut dyn Robot) -> Result<(), ControlError> {
         robot.drive(Velocity::ZERO);
-        let (_, now) = robot.next_event();
+        let now = loop {
+            match robot.next_event() {
+                (Event::Tick, now) => break now,
+                (reward @ Event::Reward { .. }, now) if !self.is_done() => {
+                    let commands = self.agent.handle(reward, now).into_iter();
+                    self.commands
+                        .extend(commands.filter(|each| !matches!(each, Command::Drive(_) | Command::CallReset)));
+                }
+                _ => {}
+            }
+        };
         self.tell(Event::Request(Request::Stop), now, robot);
         self.carry_out(robot)
     }
 
-    /// Learns from everything stored, and waits until that policy is saved.
+    /// Learns from everything stored, and waits for that policy. [`Self::close`] waits until it is saved.
     pub fn refine_now(&mut self) {
         self.memory.refine_all();
         self.memory.wait();
@@ -208,8 +216,7 @@ impl Control {
     fn perceive(&self, shots: &Shots) -> Result<Percept, String> {
         let named = |topic: &String, error: VisionError| format!("refused a frame on {topic:?}: {error}");
         let topics = &self.settings.agent.image_topics;
-        let pictures =
-            shots.iter().zip(topics).map(|(shot, topic)| shot.frame.clone().decode().map_err(|e| named(topic, e)));
+        let pictures = shots.iter().zip(topics).map(|(shot, topic)| shot.frame.decode().map_err(|e| named(topic, e)));
         self.settings.features.perceive(pictures.collect::<Result<_, _>>()?).map_err(|e| named(&topics.join(", "), e))
     }
 

@@ -1,5 +1,7 @@
 //! Camera frames as ROS drivers send them, decoded to RGB.
 
+use std::borrow::Cow;
+
 use opencv::core::Mat;
 use opencv::imgproc;
 use opencv::prelude::*;
@@ -38,11 +40,11 @@ impl From<Picture> for Frame {
 }
 
 impl Frame {
-    pub fn decode(self) -> Result<Picture, VisionError> {
+    pub fn decode(&self) -> Result<Picture, VisionError> {
         match self {
             Self::Raw(image) => image.decode(),
-            Self::Compressed { format, .. } if is_depth(&format) => Err(depth_refused(&format)),
-            Self::Compressed { data, .. } => decode_picture(&data),
+            Self::Compressed { format, .. } if is_depth(format) => Err(depth_refused(format)),
+            Self::Compressed { data, .. } => decode_picture(data),
         }
     }
 }
@@ -121,7 +123,7 @@ impl Layout {
 }
 
 impl RawImage {
-    fn decode(self) -> Result<Picture, VisionError> {
+    fn decode(&self) -> Result<Picture, VisionError> {
         if is_depth(&self.encoding) {
             return Err(depth_refused(&self.encoding));
         }
@@ -141,11 +143,12 @@ impl RawImage {
         }
         let step = self.true_step(layout)?;
         let (samples, rows, channels) = match layout.planes {
-            Planes::Chroma444 => (self.packed_422(step), height as usize, 2),
+            Planes::Chroma444 => (self.packed_422(step).into(), height as usize, 2),
             _ => (self.tight_bytes(layout, step), layout.rows(height as usize), layout.channels),
         };
         let Some(conversion) = layout.conversion else {
-            return Picture::from_raw(width, height, samples).ok_or_else(|| VisionError("too few pixels".into()));
+            return Picture::from_raw(width, height, samples.into_owned())
+                .ok_or_else(|| VisionError("too few pixels".into()));
         };
         let mut rgb = Mat::default();
         let flat = Mat::from_slice(&samples)?;
@@ -174,11 +177,11 @@ impl RawImage {
     }
 
     /// One byte for each sample, the most significant, with no padding.
-    fn tight_bytes(self, layout: Layout, step: usize) -> Vec<u8> {
+    fn tight_bytes(&self, layout: Layout, step: usize) -> Cow<'_, [u8]> {
         let samples = self.width as usize * layout.channels;
         let rows = layout.rows(self.height as usize);
         if self.data.len() == samples * rows {
-            return self.data;
+            return Cow::Borrowed(&self.data);
         }
         let mut tight = Vec::with_capacity(samples * rows);
         for row in self.data.chunks_exact(step).take(rows) {
@@ -187,7 +190,7 @@ impl RawImage {
                 _ => tight.extend(row[usize::from(!self.is_bigendian)..].iter().step_by(2).take(samples)),
             }
         }
-        tight
+        Cow::Owned(tight)
     }
 
     fn packed_422(&self, step: usize) -> Vec<u8> {
