@@ -1,5 +1,6 @@
 """Gazebo, its link to ROS and the learner, in the namespace /sim. When one process ends, all do."""
 
+import json
 from pathlib import Path
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -15,7 +16,7 @@ from launch_ros.actions import Node
 
 SHARE = Path(__file__).parent.parent
 # A user's own world starts from the room's parameters.
-CONFIGS = {"room": ["room"], "obstacles": ["room", "obstacles"], "hallway": ["turtlebot3_jazzy", "hallway"]}
+CONFIGS: dict[str, list[str]] = json.loads((SHARE / "worlds" / "configs.json").read_text())
 
 
 def simulation(context: LaunchContext) -> list[Action]:

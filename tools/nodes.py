@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import IO
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-# The same as in launch/gazebo.launch.py.
-WORLD_CONFIGS = {"room": ["room"], "obstacles": ["room", "obstacles"], "hallway": ["turtlebot3_jazzy", "hallway"]}
+WORLD_CONFIGS: dict[str, list[str]] = json.loads((CHECKOUT / "worlds" / "configs.json").read_text())
 PR_SET_PDEATHSIG = 1
 LIBC = ctypes.CDLL(None)
 

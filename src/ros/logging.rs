@@ -15,6 +15,9 @@ use super::clock::Clock;
 use super::messages;
 use super::topics::queue;
 
+/// Dependencies are not heard, as they may log a secret.
+const OWN_CRATES: [&str; 2] = ["visuomotor", "gazebo_world"];
+
 struct RosLog {
     logger: String,
     rosout: Mutex<r2r::Publisher<Log>>,
@@ -28,7 +31,7 @@ pub fn start(node: &mut r2r::Node) -> Result<()> {
 impl<S: Subscriber> Layer<S> for RosLog {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         let origin = event.metadata();
-        if !origin.target().starts_with(env!("CARGO_PKG_NAME")) {
+        if !OWN_CRATES.iter().any(|name| origin.target().starts_with(name)) {
             return;
         }
         let mut text = String::new();

@@ -54,8 +54,7 @@ impl<S> Drop for Timed<S> {
             self.times.take().map(|all| all.map(|times| 1000.0 * Data::new(times).median()))
         {
             let ratio = served / (gazebo + sift);
-            // Only the library's target is logged, and this program is outside it.
-            tracing::info!(target: "visuomotor",
+            tracing::info!(
                 "median step {served:.1} ms: {ratio:.2} times Gazebo's {gazebo:.1} ms plus SIFT's {sift:.1} ms"
             );
         }
