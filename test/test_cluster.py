@@ -10,6 +10,7 @@ import urllib.request
 
 import nats
 import pytest
+from nats_identities import Identity, server_config
 from nodes import CHECKOUT, Nodes, configs
 from rcl_interfaces.srv import GetParameters
 from rig import inspect, visuomotor, wait_for
@@ -181,6 +182,21 @@ def test_tls_and_a_password_work_and_the_password_is_never_shown(tmp_path, nodes
     visuomotor("report", run)
     assert SECRET not in refused + untrusted + said + cluster.log()
     assert not any(SECRET.encode() in file.read_bytes() for file in run.rglob("*.*"))
+
+
+def test_a_credentials_file_admits_its_user_alone_and_its_seed_is_never_shown(tmp_path, nodes, run):
+    lab, elsewhere = (Identity(tmp_path, name, "account") for name in ("lab", "elsewhere"))
+    member, stranger = (Identity(tmp_path, name, "user") for name in ("member", "stranger"))
+    cluster = Cluster(tmp_path, nodes, "-c", server_config(tmp_path, lab))
+    credentials = ["--credentials", str(lab.credentials_for(member))]
+    cluster.worker("--cluster", cluster.url, *credentials)
+
+    refused, code = outcome(cluster.train(run, "--credentials", elsewhere.credentials_for(stranger)))
+    assert (code, "authorization" in refused.lower()) == (1, True), refused
+    said, code = outcome(cluster.train(run, *credentials))
+    assert (code, "grew tree" in cluster.log()) == (0, True), said
+    written = refused + said + cluster.log() + "".join(file.read_text("latin-1") for file in run.rglob("*.*"))
+    assert member.seed not in written and stranger.seed not in written
 
 
 def test_the_node_uses_a_cluster_and_without_one_says_so_once_and_refines_by_itself(rig, tmp_path, nodes):
