@@ -1,6 +1,6 @@
 """Trains a copy of a run with V-API here, then through one and two one-thread workers, and counts the bytes.
 
-./dev run tools/isolated python3 benches/cluster.py RUN_DIR [TRAIN OPTION...]
+./dev bench cluster RUN_DIR [TRAIN OPTION...]
 """
 
 import re

@@ -1,6 +1,6 @@
 """A lesson in the Gazebo hallway, with the TurtleBot3 parameter file: demonstrations, practice, export, deployment.
 
-./dev run tools/isolated python3 benches/hallway.py RUN_DIR [--bad-link]
+./dev bench hallway RUN_DIR [--bad-link]
 """
 
 import argparse

@@ -1,6 +1,6 @@
-"""Checks bag imports at full size, against the live node and a scripted driver. It needs test/requirements.txt.
+"""Checks bag imports at full size, against the live node and a scripted driver.
 
-./dev run tools/isolated python3 benches/imports.py {recorded,drives,large} SCRATCH_DIR
+./dev bench imports {recorded,drives,large} SCRATCH_DIR
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """A learner under a 1920 × 1080 camera at 30 Hz: its memory, how old its frames are, and gaps in cmd_vel.
 
-./dev run tools/isolated python3 benches/soak.py [--minutes 10]
+./dev bench soak [--minutes 10]
 """
 
 import argparse

@@ -141,6 +141,8 @@ ensure_gazebo() {
 use_test_tools() {
   local requirements=$checkout/test/requirements.txt
   command -v chromium chromium-browser google-chrome >/dev/null || install_packages chromium
+  # Debian puts the server where only root looks.
+  PATH=$PATH:/usr/sbin
   command -v nats-server >/dev/null || install_packages nats-server
   command -v openssl >/dev/null || install_packages openssl
   export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$test_prefix
