@@ -37,15 +37,33 @@ parameters! {
         epsilon_end: f64 = 0.2, within(0, 1), live();
         /// The chance falls evenly over this many stored interactions.
         decay_interactions: u64 = 4000, within(1, 100_000_000), live();
+        /// With the hybrid's directed exploration, this many successes of the robot's own use up the schedule too.
+        decay_successes: u64 = 12, within(1, 100_000_000), live();
         /// Directed exploration hopes that an untried action beats the best by this share of the range of values.
         optimism: f64 = 0.15, within(0, 10), live();
     }
 }
 
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub interactions: u64,
+    /// Steps of the robot's own that ended their episode with a positive reward.
+    pub successes: u64,
+}
+
+impl Progress {
+    pub fn count(&mut self, reward: f64, terminated: bool, demonstrated: bool) {
+        self.interactions += 1;
+        self.successes += u64::from(terminated && reward > 0.0 && !demonstrated);
+    }
+}
+
 impl ExplorationSettings {
-    pub fn epsilon(&self, interactions: u64) -> f64 {
-        let progress = (interactions as f64 / self.decay_interactions as f64).min(1.0);
-        self.epsilon_start + (self.epsilon_end - self.epsilon_start) * progress
+    fn epsilon(&self, Progress { interactions, successes }: Progress) -> f64 {
+        let used =
+            interactions as f64 / self.decay_interactions as f64 + successes as f64 / self.decay_successes as f64;
+        self.epsilon_start + (self.epsilon_end - self.epsilon_start) * used.min(1.0)
     }
 }
 
@@ -76,20 +94,23 @@ impl Explorer {
         self.latest = None;
     }
 
-    /// `assessment` is `None` until there is a policy. `interactions` counts those stored.
-    pub fn choose(&mut self, settings: &AgentSettings, assessment: Option<&Assessment>, interactions: u64) -> Choice {
+    /// `assessment` is `None` until there is a policy.
+    pub fn choose(&mut self, settings: &AgentSettings, assessment: Option<&Assessment>, progress: Progress) -> Choice {
         let (actions, exploration) = (&settings.actions, &settings.exploration);
-        let epsilon = if settings.mode == Mode::Learn { exploration.epsilon(interactions) } else { 0.0 };
         let tries = assessment.and_then(|known| known.tries.as_deref());
         let tries = tries.filter(|_| exploration.strategy == Strategy::Directed);
+        // A policy with no sense of familiarity counts tries over broad classes, where optimism would end too soon.
+        let local_tries = tries.filter(|_| assessment.is_some_and(|known| known.familiarity.is_some()));
+        // Once it can succeed, such a learner gains most from practice. The others need random steps for longer.
+        let progress = if local_tries.is_some() { progress } else { Progress { successes: 0, ..progress } };
+        let epsilon = if settings.mode == Mode::Learn { exploration.epsilon(progress) } else { 0.0 };
         let deliberate = assessment.and_then(|known| {
             let [low, high] = self.range;
             self.range = known.values.iter().fold([low, high], |[low, high], &value| [low.min(value), high.max(value)]);
             if self.rng.random::<f64>() >= epsilon {
                 return Some((known, self.best_allowed(actions, known.values.clone(), DITHERING)));
             }
-            // A policy with no sense of familiarity counts tries over broad classes, where optimism would end too soon.
-            let tries = tries.filter(|_| known.familiarity.is_some() && self.rng.random::<f64>() >= STILL_RANDOM)?;
+            let tries = local_tries.filter(|_| self.rng.random::<f64>() >= STILL_RANDOM)?;
             let hopes = self.hopes(known, tries, exploration.optimism);
             Some((known, self.best_allowed(actions, hopes, 0)))
         });
@@ -157,7 +178,7 @@ mod tests {
         let (mut settings, mut explorer, mut counts) = (AgentSettings::default(), Explorer::new(0, 0), [0; 3]);
         settings.exploration.strategy = strategy;
         for _ in 0..1000 {
-            counts[explorer.choose(&settings, Some(assessment), 0).action.0] += 1;
+            counts[explorer.choose(&settings, Some(assessment), Progress::default()).action.0] += 1;
             explorer.end_episode();
         }
         counts
@@ -166,19 +187,37 @@ mod tests {
     fn acting(wanted: &[usize]) -> Vec<usize> {
         let (settings, mut explorer) =
             (AgentSettings { mode: Mode::Act, ..AgentSettings::default() }, Explorer::new(0, 0));
-        wanted.iter().map(|&wanted| explorer.choose(&settings, Some(&favouring(wanted)), 0).action.0).collect()
+        wanted
+            .iter()
+            .map(|&wanted| explorer.choose(&settings, Some(&favouring(wanted)), Progress::default()).action.0)
+            .collect()
     }
 
     #[test]
     fn random_actions_grow_rarer_as_interactions_are_stored() {
         let settings = AgentSettings::default();
         let explored = |interactions| {
-            let mut explorer = Explorer::new(0, interactions);
-            (0..1000).filter(|_| explorer.choose(&settings, Some(&favouring(0)), interactions).explored).count()
+            let (mut explorer, progress) = (Explorer::new(0, interactions), Progress { interactions, successes: 99 });
+            (0..1000).filter(|_| explorer.choose(&settings, Some(&favouring(0)), progress).explored).count()
         };
         assert_eq!(explored(0), 1000);
         assert!((550..650).contains(&explored(2000)));
         assert!((150..250).contains(&explored(100_000)));
+    }
+
+    #[test]
+    fn directed_exploration_gives_way_to_practice_as_the_robot_itself_succeeds() {
+        let untried = Assessment { tries: Some(vec![5.0, 5.0, 0.0]), familiarity: Some(1.0), ..favouring(0) };
+        let explored = |reward, terminated, demonstrated| {
+            let (settings, mut explorer, mut progress) =
+                (AgentSettings::default(), Explorer::new(0, 0), Progress::default());
+            (0..12).for_each(|_| progress.count(reward, terminated, demonstrated));
+            (0..1000).filter(|_| explorer.choose(&settings, Some(&untried), progress).explored).count()
+        };
+        assert!((150..250).contains(&explored(100.0, true, false)));
+        for others in [explored(-20.0, true, false), explored(1.0, false, false), explored(100.0, true, true)] {
+            assert!(others > 950);
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::exploration::{Choice, Explorer};
+use super::exploration::{Choice, Explorer, Progress};
 use super::{AgentSettings, Command, Concern, Decision, Episode, Mode, Reward, Shots, Sight, View};
 use crate::experience::{ActionId, Ending, MAX_REWARD, Step, is_usable_reward};
 
@@ -20,7 +20,7 @@ pub(super) struct Ledger {
     pub episode: Episode,
     /// An episode is in progress from its first decision.
     pub in_episode: bool,
-    pub interactions: u64,
+    pub progress: Progress,
     pub familiarity: Option<f64>,
     pub commands: Vec<Command>,
     explorer: Explorer,
@@ -29,13 +29,13 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(settings: AgentSettings, interactions: u64, episode: u64) -> Self {
+    pub fn new(settings: AgentSettings, progress: Progress, episode: u64) -> Self {
         Self {
-            explorer: Explorer::new(settings.seed, interactions),
+            explorer: Explorer::new(settings.seed, progress.interactions),
             settings,
             episode: Episode { number: episode, ..Episode::default() },
             in_episode: false,
-            interactions,
+            progress,
             familiarity: None,
             commands: Vec::new(),
             grace: 0,
@@ -103,7 +103,7 @@ impl Ledger {
         let assessment = sight.assessment.as_ref();
         let Choice { action, explored } = match demonstrated {
             Some(action) => Choice { action, explored: true },
-            None => self.explorer.choose(&self.settings, assessment, self.interactions),
+            None => self.explorer.choose(&self.settings, assessment, self.progress),
         };
         if !std::mem::replace(&mut self.in_episode, true) {
             self.clear(Concern::RewardValues);
@@ -126,7 +126,7 @@ impl Ledger {
         self.episode.steps += 1;
         if self.settings.mode == Mode::Learn {
             let Begun { from: frame, action, reward, demonstrated } = step;
-            self.interactions += 1;
+            self.progress.count(reward, next.is_none(), demonstrated);
             self.commands.push(Command::Store(Step {
                 episode: self.episode.number,
                 frame,

@@ -11,7 +11,7 @@ mod settings;
 mod tests;
 mod timed;
 
-pub use exploration::ExplorationSettings;
+pub use exploration::{ExplorationSettings, Progress};
 pub use guard::{Echo, Guard, GuardSettings, Ruling};
 use ledger::Ledger;
 use lockstep::Lockstep;
@@ -45,14 +45,14 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Carries on from a run of so many `interactions`, with episode number `episode`.
-    pub fn new(settings: AgentSettings, interactions: u64, episode: u64) -> Self {
+    /// Carries on from a run that has made this `progress`, with episode number `episode`.
+    pub fn new(settings: AgentSettings, progress: Progress, episode: u64) -> Self {
         let stepping: Box<dyn Stepping> = match settings.step.sync {
             StepSync::Timed => Box::new(Timed::new(&settings)),
             StepSync::Lockstep => Box::new(Lockstep::new(&settings)),
         };
         let start_pending = settings.autostart;
-        let ledger = Ledger::new(settings, interactions, episode);
+        let ledger = Ledger::new(settings, progress, episode);
         Self { stepping, ledger, start_pending, estop: false, velocity: Velocity::ZERO }
     }
 
@@ -62,7 +62,7 @@ impl Agent {
     }
 
     pub fn status(&self) -> Status {
-        let Ledger { episode, familiarity, interactions, .. } = self.ledger;
+        let Ledger { episode, familiarity, progress: Progress { interactions, .. }, .. } = self.ledger;
         Status { state: self.stepping.state(), episode, familiarity, interactions }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::refiner::Refiner;
 use super::{ControlSettings, GOAL_VIEWS, Health, RefineSettings};
-use crate::agent::Mode;
+use crate::agent::{Mode, Progress};
 use crate::experience::{Ending, History, Policies, Run, RunError, RunWriter, Step};
 use crate::learn::{Policy, PolicyFileError, decode_policy};
 use crate::parameters::Values;
@@ -93,6 +93,14 @@ impl Memory {
 
     pub fn interactions(&self) -> u64 {
         self.history.experience().interactions().len() as u64
+    }
+
+    pub fn progress(&self) -> Progress {
+        let mut progress = Progress::default();
+        for step in self.history.experience().interactions() {
+            progress.count(step.reward, step.next.is_none(), step.demonstrated);
+        }
+        progress
     }
 
     pub fn first_episode(&self) -> u64 {

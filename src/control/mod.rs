@@ -85,7 +85,7 @@ impl Control {
 
     fn new(settings: &ControlSettings, memory: Memory, health: Health) -> Self {
         Self {
-            agent: Agent::new(settings.agent.clone(), memory.interactions(), memory.first_episode()),
+            agent: Agent::new(settings.agent.clone(), memory.progress(), memory.first_episode()),
             settings: settings.clone(),
             memory,
             health,

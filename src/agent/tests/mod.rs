@@ -40,7 +40,7 @@ impl Rig {
         (settings.exploration.epsilon_start, settings.exploration.epsilon_end) = (0.0, 0.0);
         adjust(&mut settings);
         Self {
-            agent: Agent::new(settings, 0, 1),
+            agent: Agent::new(settings, Progress::default(), 1),
             now: Now { clock: 1000.0, steady: 0.0 },
             velocity: Velocity::ZERO,
             stored: Vec::new(),

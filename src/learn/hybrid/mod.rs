@@ -2,6 +2,7 @@
 //! RLVC's is solved on them. docs/hybrid.md explains each part.
 
 mod atlas;
+mod caution;
 mod index;
 mod marks;
 mod model;
@@ -13,6 +14,7 @@ mod tests;
 use std::sync::Arc;
 
 use atlas::{Atlas, Numbering, quantile};
+use caution::Caution;
 use model::{Model, Solution, Step};
 pub use policy::HybridPolicy;
 
@@ -83,12 +85,13 @@ impl Hybrid {
         Step { view, action: action.0, reward: bounded(reward) as f32, next, demonstrated }
     }
 
-    fn policy(&self, atlas: &Atlas, solution: Solution) -> Arc<dyn Policy> {
+    fn policy(&self, atlas: &Atlas, model: &Model, solution: Solution) -> Arc<dyn Policy> {
         // Half as familiar as all but a tenth of the stored views are, each judged by the others.
         let unusual = 0.5 * quantile(atlas.views.iter().filter_map(|view| view.familiarity), 0.1);
         Arc::new(HybridPolicy {
             index: atlas.index.clone(),
             search: atlas.search,
+            caution: Caution::of(model, &solution.values),
             solution,
             imitation: self.settings.imitation as f32,
             lost_below: unusual.max(CHANCE_FAMILIARITY).min(self.settings.lost_below as f32),
@@ -119,9 +122,9 @@ impl Learner for Hybrid {
             }
             self.values[pass] = solution.values.clone();
             let summary = format!("{} views, pass {} of {PASSES}", atlas.views.len(), pass + 1);
-            watch(Iteration { number: pass + 1, summary, policy: &|| self.policy(&atlas, solution.clone()) });
+            watch(Iteration { number: pass + 1, summary, policy: &|| self.policy(&atlas, &model, solution.clone()) });
         }
-        let policy = self.policy(&atlas, solution);
+        let policy = self.policy(&atlas, &model, solution);
         self.atlas = Some(atlas);
         Ok(policy)
     }

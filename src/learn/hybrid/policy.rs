@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::caution::Caution;
 use super::index::Index;
 use super::model::{DOUBT, Record, Solution, below};
 use super::recall::{Search, Vote, sharpened};
@@ -23,6 +24,7 @@ pub struct HybridPolicy {
     pub(super) index: Arc<Index>,
     pub(super) search: Search,
     pub(super) solution: Solution,
+    pub(super) caution: Caution,
     pub(super) imitation: f32,
     /// A view less familiar than this is not recognised.
     pub(super) lost_below: f32,
@@ -82,6 +84,7 @@ impl Policy for HybridPolicy {
         self.index.is_valid(descriptor_width)
             && (0.0..=1.0).contains(&self.search.overlap)
             && action_count > 0
+            && self.caution.is_valid(action_count)
             && means.len() == action_count
             && values.len() == self.index.view_count()
             && records.len() == values.len() * action_count
@@ -91,10 +94,13 @@ impl Policy for HybridPolicy {
     fn assess(&self, features: &Features) -> Assessment {
         let recalled = self.search.recall(&self.index, features, None);
         let means = &self.solution.means;
-        let (values, tries) = match Vec::from_iter(sharpened(&recalled.alike, POWER)).as_slice() {
+        let (mut values, tries) = match Vec::from_iter(sharpened(&recalled.alike, POWER)).as_slice() {
             [] => (means.iter().copied().map(f64::from).collect(), vec![0.0; means.len()]),
             weights => self.pool(weights),
         };
+        if let Some(&(_, likeness)) = recalled.alike.first() {
+            self.caution.apply(&mut values, &tries, likeness);
+        }
         let familiarity = f64::from(recalled.familiarity);
         Assessment {
             values,

@@ -8,8 +8,8 @@ use super::Skipped;
 use super::lockstep::{self, STEP_NANOSECONDS};
 use super::timeline::Happening;
 use crate::agent::{
-    Agent, AgentSettings, Command, Concern, Event, Header, Limits, Mode, Now, Request, Reward, Shot, Shots, Sight,
-    Stamp, State, StepSync, Ticket, View,
+    Agent, AgentSettings, Command, Concern, Event, Header, Limits, Mode, Now, Progress, Request, Reward, Shot, Shots,
+    Sight, Stamp, State, StepSync, Ticket, View,
 };
 use crate::experience::{Ending, Step, Velocity};
 use crate::vision::{Features, Frame, Percept, RawImage};
@@ -69,7 +69,7 @@ pub fn cut(
     }
 
     let mut replay = Replay {
-        agent: Agent::new(settings.clone(), 0, 0),
+        agent: Agent::new(settings.clone(), Progress::default(), 0),
         settings: &settings,
         skipped,
         cut: Cut::default(),
