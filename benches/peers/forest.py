@@ -26,7 +26,8 @@ from numpy.typing import NDArray
 
 FEATURES = 200
 MIN_SPLIT = 5
-OUR_REPEATS = 3
+# Whatever takes under a second is timed this often, and the median counts.
+REPEATS = 9
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,16 @@ def time_peer(library: Any, arrays: dict[str, NDArray[Any]], trees: int, threads
     forest = library.ExtraTreesRegressor(trees, min_samples_split=MIN_SPLIT, n_jobs=threads, random_state=0)
     began = clock()
     forest.fit(rows, arrays["y"])
-    fitted = clock()
-    predictions = forest.predict(query)
-    return Timing(fitted - began, clock() - fitted, predictions)
+    fit, predicts = clock() - began, []
+    for _ in range(REPEATS):
+        began = clock()
+        predictions = forest.predict(query)
+        predicts.append(clock() - began)
+    return Timing(fit, float(np.median(predicts)), predictions)
 
 
 def time_ours(program: str, kernel: str, folder: Path, trees: int, threads: int, on_cpu: bool) -> Timing | None:
-    """The median of a few runs, each being short; or None if this CPU cannot run the kernel."""
+    """None if this CPU cannot run the kernel."""
     files = [f"--{name}={folder / name}.npy" for name in ("x", "y", "query", "out")]
     command = [
         program,
@@ -70,7 +74,7 @@ def time_ours(program: str, kernel: str, folder: Path, trees: int, threads: int,
         f"--threads={threads}",
     ]
     environment = os.environ | {"VISUOMOTOR_SIMD": kernel}
-    runs = [json.loads(subprocess.check_output([*command, "--json"], env=environment)) for _ in range(OUR_REPEATS)]
+    runs = [json.loads(subprocess.check_output([*command, "--json"], env=environment)) for _ in range(REPEATS)]
     if runs[0]["kernel"] != kernel:
         return None
     unit = "cpu_seconds" if on_cpu else "seconds"

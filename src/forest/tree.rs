@@ -9,8 +9,7 @@ use crate::vision::simd::prefetch;
 /// Rows that descend a tree together: few enough to stay in the nearest cache.
 const BATCH: usize = 256;
 
-/// This many rows read most of a tree's nodes more than once.
-const WARMING_ROWS: usize = 4096;
+const NODES_PER_LINE: usize = 64 / size_of::<Node>();
 
 /// A test `row[column] >= threshold`, or a leaf. No test has a threshold of zero, so that marks a leaf.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,9 +63,10 @@ impl Tree {
     pub fn leaves(&self, rows: &[u8], width: usize) -> Vec<u32> {
         let mut leaves = vec![0; rows.len() / width];
         let batches = rows.chunks(BATCH * width).zip(leaves.chunks_mut(BATCH));
-        // Many rows bring the tree into the cache, and then a group that fits in registers is quickest.
-        // One frame's rows find it in memory, and a wide group waits for more nodes at once.
-        if rows.len() / width >= WARMING_ROWS {
+        // Many rows repay bringing the whole tree into the cache, and then a group that fits in registers is
+        // quickest. One frame's rows find it in memory, and a wide group waits for more nodes at once.
+        if rows.len() / width >= self.0.len() / NODES_PER_LINE {
+            (0..self.0.len()).step_by(NODES_PER_LINE).for_each(|node| prefetch(&self.0, node));
             batches.for_each(|(rows, leaves)| self.descend::<8, 12>(rows, width, leaves));
         } else {
             batches.for_each(|(rows, leaves)| self.descend::<32, 8>(rows, width, leaves));

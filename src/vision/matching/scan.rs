@@ -31,15 +31,23 @@ impl<const N: usize> Packed<N> {
     pub fn new(width: usize, descriptors: &[u8], offset: u8) -> Self {
         let (rows, quads) = (descriptors.chunks_exact(width), width.div_ceil(4));
         let mut columns = vec![[[0; 4]; N]; rows.len().div_ceil(N) * quads];
-        for (index, row) in rows.clone().enumerate() {
+        let (mut sums, mut squared_norms) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
+        for (index, row) in rows.enumerate() {
+            // A plain loop, which is inlined and so vectorised with the caller's instructions.
+            let (mut sum, mut squared_norm) = (0, 0);
+            for &byte in row {
+                sum += i32::from(byte);
+                squared_norm += i32::from(byte) * i32::from(byte);
+            }
+            sums.push(sum);
+            squared_norms.push(squared_norm);
             let (whole, rest) = row.as_chunks::<4>();
             let last = (!rest.is_empty()).then(|| from_fn(|column| rest.get(column).copied().unwrap_or(0)));
             for (packed, quad) in columns[index / N * quads..].iter_mut().zip(whole.iter().copied().chain(last)) {
                 packed[index % N] = quad.map(|byte| byte.wrapping_sub(offset));
             }
         }
-        let total = |power| rows.clone().map(|row| row.iter().map(|&byte| i32::from(byte).pow(power)).sum()).collect();
-        Self { width, columns, sums: total(1), squared_norms: total(2) }
+        Self { width, columns, sums, squared_norms }
     }
 
     fn groups(&self) -> impl Iterator<Item = &[Columns<N>]> {
