@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from bags import Message, command, grey_frame, header, message, query, reward, stored_steps, write_bag
+from bags import Message, command, grey_frame, header, message, query, reward, stored_steps, velocity, write_bag
 from nodes import CHECKOUT, configs
 from recorder import record_room
 from rig import inspect, refusal, visuomotor
@@ -180,6 +180,24 @@ def test_training_with_other_features_makes_a_new_run_and_leaves_the_old(tmp_pat
     assert [query(run, "SELECT DISTINCT width FROM frames") for run in (old, new)] == [[(128,)], [(363,)]]
     assert inspect(new)["policy"] and not inspect(old)["policy"]
     assert "holds a run already" in refusal("train", old, "--into", new)
+
+
+@pytest.mark.parametrize("lateness", [-0.002, 0.0015, 0.02])
+def test_a_last_reward_counts_though_the_nodes_answer_reaches_the_recorder_first(tmp_path, lateness):
+    messages = [grey_frame(100 + tick / 10, pixels(tick)) for tick in range(12)]
+    for seconds, action in [(100.0, LEFT), (100.5, FORWARD)]:
+        twist = velocity(*SPEEDS[action])
+        fields = (header(seconds), action, "", twist, np.zeros(3), False, 1.0)
+        messages.append(message(seconds + 0.01, "/learner/decision", "visuomotor/msg/Decision", *fields))
+    messages += [
+        command(100.65, 0.0, 0.0),
+        message(100.652, "/learner/episode", "visuomotor/msg/Episode", header(100.65), 1, 2, 99.0, "terminated"),
+        reward(100.65 + lateness, -1.0),
+        reward(100.6501 + lateness, 100.0, terminated=True),
+    ]
+    steps, _ = imported(tmp_path, messages)
+    assert steps == [(LEFT, 0.0), (FORWARD, 99.0)]
+    assert stored_steps(tmp_path / "run")[-1][4] is None
 
 
 @pytest.mark.parametrize(("sync", "interactions"), [("lockstep", 120), ("timed", 25)])

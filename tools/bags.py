@@ -53,12 +53,16 @@ def grey_frame(seconds: float, pixels: np.ndarray, topic: str = "/image") -> Mes
     return message(seconds, topic, "sensor_msgs/msg/Image", *fields)
 
 
-def command(seconds: float, forward: float, turn: float, stamped: bool = False, topic: str = "/cmd_vel") -> Message:
+def velocity(forward: float, turn: float) -> Any:
     axes = [make("geometry_msgs/msg/Vector3", *axes) for axes in [(forward, 0.0, 0.0), (0.0, 0.0, turn)]]
+    return make("geometry_msgs/msg/Twist", *axes)
+
+
+def command(seconds: float, forward: float, turn: float, stamped: bool = False, topic: str = "/cmd_vel") -> Message:
+    twist = velocity(forward, turn)
     if stamped:
-        twist = make("geometry_msgs/msg/Twist", *axes)
         return message(seconds, topic, "geometry_msgs/msg/TwistStamped", header(seconds), twist)
-    return message(seconds, topic, "geometry_msgs/msg/Twist", *axes)
+    return message(seconds, topic, "geometry_msgs/msg/Twist", twist.linear, twist.angular)
 
 
 def reward(seconds: float, value: float, terminated: bool = False, truncated: bool = False) -> Message:

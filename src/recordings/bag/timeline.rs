@@ -13,6 +13,8 @@ use crate::experience::{Ending, Velocity};
 
 /// How many of a bag's topics an error lists.
 const LISTED: usize = 100;
+/// A reward recorded longer than this after an episode's end did not cause it.
+const LATEST_REWARD_NANOSECONDS: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Happening {
@@ -114,11 +116,33 @@ impl Timeline {
                 listing(&contents)
             );
         }
-        happenings.sort_by_key(|(time, happening)| (*time, happening.rank()));
+        put_in_order(&mut happenings);
         let used = [cameras, velocities, rewards, own].concat();
         let used = used.into_iter().map(|topic| (topic.name.clone(), contents.topics[topic])).collect();
         Ok(Self { happenings, used, digest: digest.to_le_bytes() })
     }
+}
+
+/// By the recorder's clock, but the reward that ended one of the node's episodes comes before the news of that
+/// ending, which can overtake it on the way to the recorder.
+fn put_in_order(happenings: &mut [(i64, Happening)]) {
+    let order = |(time, happening): &(i64, Happening)| (*time, happening.rank());
+    happenings.sort_by_key(order);
+    let (mut terminated, mut unexplained_end) = (false, None);
+    for (time, happening) in happenings.iter_mut() {
+        match *happening {
+            Happening::Decision(..) => (terminated, unexplained_end) = (false, None),
+            Happening::EpisodeEnd(Ending::Terminated) if !terminated => unexplained_end = Some(*time),
+            Happening::Reward { reward, .. } => {
+                *time = unexplained_end.filter(|end| time.abs_diff(*end) < LATEST_REWARD_NANOSECONDS).unwrap_or(*time);
+                if reward.terminated {
+                    (terminated, unexplained_end) = (true, None);
+                }
+            }
+            _ => {}
+        }
+    }
+    happenings.sort_by_key(order);
 }
 
 fn is_velocity(topic: &Topic, options: &BagOptions) -> bool {
