@@ -32,6 +32,8 @@ pub struct Matches<'a> {
     pub bits: &'a [u32],
     /// See [`Mark::shift`].
     pub shifts: &'a [u32],
+    /// The share of its leaves' members that were read. It is small for a patch of bare wall.
+    pub coverage: f32,
 }
 
 /// The descriptors in each leaf of one tree.
@@ -149,10 +151,10 @@ impl Index {
     /// Shows `visit` each feature's matches in turn: the stored features that share a leaf with it, and whose
     /// signatures differ from its own in fewer than `bits_limit` bits.
     pub fn for_each_feature(&self, features: &Features, bits_limit: u32, mut visit: impl FnMut(Matches)) {
-        let (members, ends) = self.leaf_mates(features);
+        let (members, spans) = self.leaf_mates(features);
         let [mut views, mut bits, mut shifts] = [(); 3].map(|()| vec![0; self.shelves.len() * MOST_PER_LEAF]);
         let mut start = 0;
-        for (mark, end) in self.marker.marks(features).into_iter().zip(ends) {
+        for (mark, (end, coverage)) in self.marker.marks(features).into_iter().zip(spans) {
             let (own, ahead) = (&members[start..end], &members[start + LOOK_AHEAD..]);
             let [views, bits, shifts] = [&mut views, &mut bits, &mut shifts].map(|column| &mut column[..own.len()]);
             let count = accelerated(
@@ -174,30 +176,39 @@ impl Index {
                     count
                 },
             );
-            visit(Matches { views: &views[..count], bits: &bits[..count], shifts: &shifts[..count] });
+            visit(Matches { views: &views[..count], bits: &bits[..count], shifts: &shifts[..count], coverage });
             start = end;
         }
     }
 
-    /// The members of every leaf that each feature reaches, then [`LOOK_AHEAD`] zeros; and where each feature's end.
-    fn leaf_mates(&self, features: &Features) -> (Vec<u32>, Vec<usize>) {
+    /// The members of every leaf that each feature reaches, then [`LOOK_AHEAD`] zeros; and for each feature, where
+    /// its members end and their [`Matches::coverage`].
+    fn leaf_mates(&self, features: &Features) -> (Vec<u32>, Vec<(usize, f32)>) {
         let leaves: Vec<Vec<u32>> =
             self.forest.trees().iter().map(|tree| tree.leaves(features.descriptors(), self.width)).collect();
         // Each loop only loads, so that the processor can wait for many cache misses at once.
         let shelved = |feature: usize| self.shelves.iter().zip(&leaves).map(move |(shelf, of)| shelf.leaf(of[feature]));
-        let latest = |crowd: &'_ [u32]| crowd.len().saturating_sub(MOST_PER_LEAF);
-        let crowds: Vec<&[u32]> = (0..features.len()).flat_map(shelved).map(|crowd| &crowd[latest(crowd)..]).collect();
-        let mut members = Vec::with_capacity(LOOK_AHEAD + crowds.iter().map(|crowd| crowd.len()).sum::<usize>());
-        let mut ends = Vec::with_capacity(features.len());
+        let crowds: Vec<&[u32]> = (0..features.len()).flat_map(shelved).collect();
+        let read = |crowd: &&[u32]| crowd.len().min(MOST_PER_LEAF);
+        let mut members = Vec::with_capacity(LOOK_AHEAD + crowds.iter().map(read).sum::<usize>());
+        let mut spans = Vec::with_capacity(features.len());
         let mut by_feature = crowds.chunks(self.shelves.len()).peekable();
         while let Some(crowds) = by_feature.next() {
             for next in by_feature.peek().copied().unwrap_or_default() {
-                (0..next.len()).step_by(MEMBERS_PER_LINE).for_each(|place| prefetch(next, place));
+                (0..read(next)).step_by(MEMBERS_PER_LINE).for_each(|place| prefetch(next, place));
             }
-            crowds.iter().for_each(|crowd| members.extend_from_slice(crowd));
-            ends.push(members.len());
+            let start = members.len();
+            for crowd in crowds {
+                match crowd.len().div_ceil(MOST_PER_LEAF) {
+                    0 | 1 => members.extend_from_slice(crowd),
+                    // An even sample, and another for each feature, so that no few views stand for the whole crowd.
+                    stride => members.extend(crowd[spans.len() % stride..].iter().step_by(stride)),
+                }
+            }
+            let all: usize = crowds.iter().map(|crowd| crowd.len()).sum();
+            spans.push((members.len(), (members.len() - start) as f32 / all.max(1) as f32));
         }
         members.extend([0; LOOK_AHEAD]);
-        (members, ends)
+        (members, spans)
     }
 }

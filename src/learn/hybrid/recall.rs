@@ -61,7 +61,7 @@ impl Search {
         let mut nearest = vec![u32::MAX; index.view_count()];
         let mut ranked: Vec<(u32, u32)> = Vec::new();
         let (mut feature, mut known, mut crowded) = (0, 0, 0);
-        index.for_each_feature(features, CHANCE_BITS, |Matches { views, bits, shifts }| {
+        index.for_each_feature(features, CHANCE_BITS, |Matches { views, bits, shifts, coverage }| {
             ranked.resize(views.len(), (0, 0));
             let (mut count, mut fewest_bits) = (0, u32::MAX);
             let (nearest, slots) = (nearest.as_mut_slice(), ranked.as_mut_slice());
@@ -84,9 +84,9 @@ impl Search {
             if count > most_votes {
                 rest = ranked.select_nth_unstable(most_votes).1.0 + PARTS;
             }
-            let lead = |distance: u32| (rest - distance) as f32 / rest as f32;
+            let weight = |distance: u32| coverage * ((rest - distance) as f32 / rest as f32).powi(2);
             let leaders = ranked.iter().filter(|(distance, _)| *distance < rest);
-            votes.extend(leaders.map(|&(distance, view)| Vote { feature, view, weight: lead(distance).powi(2) }));
+            votes.extend(leaders.map(|&(distance, view)| Vote { feature, view, weight: weight(distance) }));
             known += u32::from(fewest_bits <= KNOWN_BITS);
             crowded += u32::from(rest < PARTS * CROWDED_BITS);
             feature += 1;

@@ -76,6 +76,24 @@ fn a_demonstration_is_followed_until_the_robot_knows_better() {
 }
 
 #[test]
+fn bare_wall_does_not_favour_the_last_views_that_showed_it() {
+    let (mut experience, rng) = (Experience::new(2, WIDTH), &mut ChaCha8Rng::seed_from_u64(0));
+    let mut before_a_wall =
+        |place| Features::from_rows(WIDTH, [view(place, rng).descriptors(), &[90; 60 * WIDTH]].concat());
+    // Only the first place rewards the first action.
+    for place in 0..40 {
+        for action in 0..2 {
+            let reward = if (place == 0) == (action == 0) { 10.0 } else { 0.0 };
+            drive(&mut experience, vec![(before_a_wall(place), action)], reward, false);
+        }
+    }
+    let policy = learned(&HybridSettings::default(), 0.9, &experience);
+    assert_eq!([0, 1].map(|place| policy.assess(&before_a_wall(place)).best().0), [0, 1]);
+    let bare = policy.assess(&Features::from_rows(WIDTH, vec![90; 60 * WIDTH]));
+    assert!(!bare.lost && bare.best() == ActionId(1), "{bare:?}");
+}
+
+#[test]
 fn value_does_not_leak_between_two_places_that_look_alike() {
     // Both routes pass a door, place 0. Only the first route goes on to a reward.
     let (mut experience, rng) = (Experience::new(2, WIDTH), &mut ChaCha8Rng::seed_from_u64(0));
