@@ -11,32 +11,42 @@ pub const WIDTH: usize = 128;
 
 const OCTAVE_LAYERS: i32 = 3;
 const CONTRAST_THRESHOLD: f64 = 0.04;
+/// A dim or hazy picture with fewer features than this is searched again, for as many fainter ones.
+const FEW: usize = 25;
+/// Any lower, and a camera's noise would give features.
+const FAINT_CONTRAST_THRESHOLD: f64 = 0.02;
 const EDGE_THRESHOLD: f64 = 10.0;
 const SIGMA: f64 = 1.6;
 
 /// `SIFT::create` gained a sixth argument in OpenCV 4.8. This calls whichever form was bound.
 trait Constructor<const ARGUMENTS: usize> {
-    fn keeping(self, count: i32) -> opencv::Result<Ptr<SIFT>>;
+    fn keeping(self, count: i32, contrast: f64) -> opencv::Result<Ptr<SIFT>>;
 }
 
 impl<F: Fn(i32, i32, f64, f64, f64) -> opencv::Result<Ptr<SIFT>>> Constructor<5> for F {
-    fn keeping(self, count: i32) -> opencv::Result<Ptr<SIFT>> {
-        self(count, OCTAVE_LAYERS, CONTRAST_THRESHOLD, EDGE_THRESHOLD, SIGMA)
+    fn keeping(self, count: i32, contrast: f64) -> opencv::Result<Ptr<SIFT>> {
+        self(count, OCTAVE_LAYERS, contrast, EDGE_THRESHOLD, SIGMA)
     }
 }
 
 impl<F: Fn(i32, i32, f64, f64, f64, bool) -> opencv::Result<Ptr<SIFT>>> Constructor<6> for F {
-    fn keeping(self, count: i32) -> opencv::Result<Ptr<SIFT>> {
-        self(count, OCTAVE_LAYERS, CONTRAST_THRESHOLD, EDGE_THRESHOLD, SIGMA, false)
+    fn keeping(self, count: i32, contrast: f64) -> opencv::Result<Ptr<SIFT>> {
+        self(count, OCTAVE_LAYERS, contrast, EDGE_THRESHOLD, SIGMA, false)
     }
 }
 
 /// At most `max_count` features, the strongest first.
 pub fn describe(picture: &Picture, max_count: usize) -> Result<Features, VisionError> {
-    let mut sift = SIFT::create.keeping(max_count as i32)?;
+    let (grey, few) = (to_grey(picture)?, FEW.min(max_count));
+    let clear = strongest(&grey, max_count, CONTRAST_THRESHOLD)?;
+    if clear.len() < few { strongest(&grey, few, FAINT_CONTRAST_THRESHOLD) } else { Ok(clear) }
+}
+
+fn strongest(grey: &Mat, max_count: usize, contrast: f64) -> Result<Features, VisionError> {
+    let mut sift = SIFT::create.keeping(max_count as i32, contrast)?;
     let mut found = Vector::<KeyPoint>::new();
     let mut descriptors = Mat::default();
-    sift.detect_and_compute_def(&to_grey(picture)?, &no_array(), &mut found, &mut descriptors)?;
+    sift.detect_and_compute_def(grey, &no_array(), &mut found, &mut descriptors)?;
 
     // OpenCV keeps every keypoint that ties with the weakest, so it can return too many.
     let mut strongest: Vec<(usize, KeyPoint)> = found.into_iter().enumerate().collect();

@@ -91,6 +91,10 @@ fn keep_opencv_on_one_thread() {
 
 #[cfg(test)]
 mod tests {
+    use image::Rgb;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
     use super::super::decode_picture;
     use super::*;
 
@@ -112,6 +116,16 @@ mod tests {
     #[test]
     fn a_blank_frame_has_no_sift_features_and_is_no_error() {
         assert!(FeatureSettings::default().perceive(vec![Picture::new(320, 240)]).unwrap().features.is_empty());
+    }
+
+    #[test]
+    fn a_dim_frame_has_sift_features_and_a_cameras_noise_has_none() {
+        let count = |picture| FeatureSettings::default().perceive(vec![picture]).unwrap().features.len();
+        let mut dim = photograph();
+        dim.iter_mut().for_each(|level| *level /= 10);
+        assert!(count(dim) >= 20);
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        assert_eq!(count(Picture::from_fn(320, 240, |_, _| Rgb([rng.random_range(114..=126); 3]))), 0);
     }
 
     #[test]
