@@ -13,6 +13,8 @@ const BITS: usize = 128;
 
 /// Descriptors that a [`Marker`] is fitted to.
 const SAMPLE: usize = 2048;
+/// More equal descriptors than this count as one, or a bare wall would draw every threshold to its own colour.
+const CROWD: usize = SAMPLE / 32;
 
 /// A place is coded so that the furthest sampled keypoint lies this far from the corner.
 const EXTENT: f32 = 240.0;
@@ -67,8 +69,12 @@ impl Marker {
             (&frame.descriptors()[row * width..][..width], frame.keypoints()[row])
         };
         let sample: Vec<_> = (0..if seen.is_empty() { 0 } else { SAMPLE }).map(|_| draw()).collect();
+        let mut rows: Vec<&[u8]> = sample.iter().map(|(row, _)| *row).collect();
+        rows.sort_unstable();
+        let thinned =
+            rows.chunk_by(|a, b| a == b).flat_map(|equal| if equal.len() > CROWD { &equal[..1] } else { equal });
         let sorted = |column: usize| {
-            let mut values: Vec<u8> = sample.iter().map(|(row, _)| row[column]).collect();
+            let mut values: Vec<u8> = thinned.clone().map(|row| row[column]).collect();
             values.sort_unstable();
             (column, values)
         };
@@ -78,7 +84,7 @@ impl Marker {
         let rounds = BITS.div_ceil(columns.len().max(1));
         let test = |(bit, (column, values)): (usize, &(usize, Vec<u8>))| {
             let quantile = ((bit / columns.len()) as f64 + rng.random_range(0.25..0.75)) / rounds as f64;
-            (*column as u32, values[(quantile * SAMPLE as f64) as usize].min(values[SAMPLE - 1] - 1))
+            (*column as u32, values[(quantile * values.len() as f64) as usize].min(values[values.len() - 1] - 1))
         };
         let tests = columns.iter().cycle().take(BITS).enumerate().map(test).collect();
         let extent = sample.iter().map(|(_, point)| point.x.max(point.y)).fold(1.0, f32::max);
