@@ -71,10 +71,10 @@ impl Marker {
         let sample: Vec<_> = (0..if seen.is_empty() { 0 } else { SAMPLE }).map(|_| draw()).collect();
         let mut rows: Vec<&[u8]> = sample.iter().map(|(row, _)| *row).collect();
         rows.sort_unstable();
-        let thinned =
-            rows.chunk_by(|a, b| a == b).flat_map(|equal| if equal.len() > CROWD { &equal[..1] } else { equal });
+        let groups = rows.chunk_by(|a, b| a == b);
+        let thinned: Vec<_> = groups.flat_map(|equal| if equal.len() > CROWD { &equal[..1] } else { equal }).collect();
         let sorted = |column: usize| {
-            let mut values: Vec<u8> = thinned.clone().map(|row| row[column]).collect();
+            let mut values: Vec<u8> = thinned.iter().map(|row| row[column]).collect();
             values.sort_unstable();
             (column, values)
         };
