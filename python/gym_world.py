@@ -5,8 +5,8 @@ import contextlib
 import importlib
 import os
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,15 +22,40 @@ REPEAT_SECONDS = 0.5
 ENCODINGS = {(): "mono8", (1,): "mono8", (3,): "rgb8", (4,): "rgba8"}
 
 
+# For forward, left and right: the first of these buttons that a ViZDoom world has. With none, no button is pressed.
+DOOM_BUTTONS = [("MOVE_FORWARD", "ATTACK"), ("TURN_LEFT", "MOVE_LEFT"), ("TURN_RIGHT", "MOVE_RIGHT")]
+
+
+def every_action(world: Any) -> list[int]:
+    return list(range(world.action_space.start, world.action_space.start + world.action_space.n))
+
+
+def doom_actions(world: Any) -> list[int]:
+    buttons = [button.name for button in world.unwrapped.game.get_available_buttons()]
+    pressed = [[name for name, down in zip(buttons, row, strict=False) if down] for row in world.unwrapped.button_map]
+    choices = ([[name] for name in names] + [[]] for names in DOOM_BUTTONS)
+    return [next(pressed.index(choice) for choice in each if choice in pressed) for each in choices]
+
+
 @dataclass
 class Suite:
-    module: str
-    # The world's actions for forward, left and right.
-    actions: list[int]
+    module: str = ""
+    # The world's action for each of the learner's.
+    actions: Callable[[Any], list[int]] = every_action
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    # It calls an episode terminated whenever time runs out, which would pass for a verdict.
+    terminates_on_time: bool = False
+
+    @staticmethod
+    def of(name: str) -> "Suite":
+        return next((suite for start, suite in SUITES.items() if name.startswith(start)), Suite())
 
 
 # By the start of a world's name.
-SUITES = {"MiniWorld-": Suite("miniworld", [2, 0, 1])}
+SUITES = {
+    "MiniWorld-": Suite("miniworld", lambda _: [2, 0, 1]),
+    "Vizdoom": Suite("vizdoom.gymnasium_wrapper", doom_actions, {"frame_skip": 8}, terminates_on_time=True),
+}
 
 
 class Refusal(Exception):
@@ -41,12 +66,16 @@ def is_picture(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim > 1 and value.shape[2:] in ENCODINGS
 
 
-def image_of(observation: object) -> Image:
+def picture_in(observation: object) -> Any:
     """An observation with several parts gives its first picture."""
     parts = observation.values() if isinstance(observation, Mapping) else [observation]
     pixels: Any = next(filter(is_picture, parts), None)
     if pixels is None:
         raise Refusal("the world's observation holds no picture of bytes, height by width by channels")
+    return pixels
+
+
+def image_of(pixels: Any) -> Image:
     height, width = pixels.shape[:2]
     image = Image(height=height, width=width, step=pixels.nbytes // height, encoding=ENCODINGS[pixels.shape[2:]])
     image.data.frombytes(pixels.tobytes())
@@ -79,11 +108,10 @@ class GymWorld(Node):
         given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
         arguments = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("arguments").items()}
         name = str(given.get("world", ""))
-        suite = next((suite for start, suite in SUITES.items() if name.startswith(start)), Suite("", []))
-        self.world = make_world(name, str(given.get("module", suite.module)), arguments)
-        space = self.world.action_space
-        every = list(range(space.start, space.start + space.n))
-        self.actions = given.get("world_actions") or suite.actions or every
+        self.suite = Suite.of(name)
+        self.world = make_world(name, str(given.get("module", self.suite.module)), {**self.suite.arguments, **arguments})
+        every = every_action(self.world)
+        self.actions = given.get("world_actions") or self.suite.actions(self.world)
         if not isinstance(self.actions, list) or any(action not in every for action in self.actions):
             raise Refusal(f'parameter "world_actions" is {self.actions}, but must list some of {every}')
         # Only the first reset is seeded, or every episode would be the same.
@@ -115,12 +143,13 @@ class GymWorld(Node):
                 'give one for each of "actions.names"'
             )
         observation, reward, terminated, truncated, _ = self.world.step(self.actions[decision.action])
+        terminated = terminated and not (truncated and self.suite.terminates_on_time)
         self.present(observation, Reward(reward=float(reward), terminated=bool(terminated), truncated=bool(truncated)))
 
     def present(self, observation: object, reward: Reward) -> None:
         # The time of day, so that stamps go on rising even when this node is restarted.
         self.nanoseconds = max(self.get_clock().now().nanoseconds, self.nanoseconds + 1)
-        image = image_of(observation)
+        image = image_of(picture_in(observation))
         image.header.stamp = reward.header.stamp = Time(nanoseconds=self.nanoseconds).to_msg()
         self.offer = image, reward
         self.publish()

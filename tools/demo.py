@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 import rclpy
+from episodes import act_for, learn
 from nodes import CHECKOUT, WORLD_CONFIGS, Nodes, Process, configs
-from std_srvs.srv import Trigger
 from visuomotor.msg import Episode
 
 STARTS = 50
@@ -48,34 +48,16 @@ class Demo:
         print(f"Learning from {options.interactions} interactions", flush=True)
         world = self.start_world(options.seed, "")
         parameters = {"run_dir": self.run_dir, "seed": options.seed, "stop_after.interactions": options.interactions}
-        learner = self.nodes.start(
-            "learner", parameters | ({"algorithm": options.algorithm} if options.algorithm else {})
-        )
-        while learner.poll() is None:
-            time.sleep(0.2)
-            self.nodes.check(finishing=learner)
-        self.nodes.check(finishing=learner)
-        self.nodes.stop(learner, world)
+        learn(self.nodes, parameters | ({"algorithm": options.algorithm} if options.algorithm else {}))
+        self.nodes.stop(world)
 
     def count_successes(self) -> int:
         print(f"Driving greedily from {STARTS} new starts", flush=True)
         world = self.start_world(self.options.seed + 1_000_000, self.picture)
-        learner = self.nodes.start("learner", {"run_dir": self.run_dir, "mode": "act", "autostart": False})
-        node = rclpy.create_node("demo", namespace=self.nodes.namespace)
-        episodes: list[Episode] = []
-        node.create_subscription(Episode, "learner/episode", episodes.append, STARTS)
-        start = node.create_client(Trigger, "learner/start")
-        asked = 0.0
-        while len(episodes) < STARTS:
-            rclpy.spin_once(node, timeout_sec=0.2)
-            self.nodes.check()
-            # Asked again and again, because in timed steps a robot that was lost waits to be told.
-            if node.count_publishers("learner/episode") and start.service_is_ready() and time.monotonic() > asked + 2:
-                asked = time.monotonic()
-                start.call_async(Trigger.Request())
-        self.nodes.stop(learner, world)
+        episodes = act_for(self.nodes, self.run_dir, STARTS)
+        self.nodes.stop(world)
         # Only the goal's reward can make a return positive.
-        return sum(episode.ending == Episode.TERMINATED and episode.total_reward > 0 for episode in episodes[:STARTS])
+        return sum(episode.ending == Episode.TERMINATED and episode.total_reward > 0 for episode in episodes)
 
 
 def main() -> int:

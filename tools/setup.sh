@@ -6,6 +6,7 @@ ros_prefix=$cache/ros
 gazebo_prefix=$cache/gazebo
 tools_prefix=$cache/tools
 test_prefix=$cache/test
+gym_prefix=$cache/gym
 system_packages=(build-essential clang cmake iproute2 libclang-dev libopencv-dev patchelf pkg-config
   python3-dev python3-venv)
 
@@ -153,20 +154,30 @@ ensure_gazebo() {
 
 # Kept apart from ROS's Python, which may be the system's.
 use_test_tools() {
-  local requirements=$checkout/test/requirements.txt
   command -v chromium chromium-browser google-chrome >/dev/null || install_packages chromium
   # Debian puts the server where only root looks.
   PATH=$PATH:/usr/sbin
   command -v nats-server >/dev/null || install_packages nats-server
   command -v openssl >/dev/null || install_packages openssl
-  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$test_prefix
-  cmp -s "$requirements" "$test_prefix/installed.txt" && return
-  say "installing the tests' Python packages into $test_prefix"
+  use_python_packages "$test_prefix" "$checkout/test/requirements.txt" --no-deps
+}
+
+use_gym_tools() {
+  /sbin/ldconfig -p | grep libGLU.so >/dev/null || install_packages libglu1-mesa
+  /sbin/ldconfig -p | grep libEGL_mesa.so >/dev/null || install_packages libegl1 libegl-mesa0 libgl1-mesa-dri
+  use_python_packages "$gym_prefix" "$checkout/benches/gym-requirements.txt"
+}
+
+# use_python_packages PREFIX REQUIREMENTS [PIP_OPTION...]
+use_python_packages() {
+  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$1
+  cmp -s "$2" "$1/installed.txt" && return
+  say "installing the Python packages of $2 into $1"
   python3 -m pip --version &>/dev/null || install_packages python3-pip
-  rm -rf "$test_prefix"
-  python3 -m pip install --quiet --no-deps --target "$test_prefix" --requirement "$requirements" ||
-    fail "could not install the packages listed in $requirements."
-  cp "$requirements" "$test_prefix/installed.txt"
+  rm -rf "$1"
+  python3 -m pip install --quiet "${@:3}" --target "$1" --requirement "$2" ||
+    fail "could not install the packages listed in $2."
+  cp "$2" "$1/installed.txt"
 }
 
 use_lint_tools() {

@@ -1,7 +1,8 @@
 //! What both kinds of stepping share: choosing actions, counting the episode, and the commands to send.
 
 use super::bearings::{BLANK_ALL_ROUND, Bearings, Leeway};
-use super::exploration::{Choice, Explorer, Progress};
+use super::exploration::{Choice, Explorer};
+use super::progress::Progress;
 use super::{AgentSettings, Command, Decision, Episode, Mode, Reward, Sight, StepSync, Ticket};
 use crate::core::{
     ActionId, Chooser, Concern, End, Ending, Labeller, MAX_REWARD, Motion, Outcome, Step, Velocity, is_usable_reward,
@@ -155,7 +156,7 @@ impl<F, V: Clone> Ledger<F, V> {
         self.own_steps += 1;
         let Choice { action, explored } = match self.leeway(sight) {
             Leeway::Only(action) => Choice { action, explored: true },
-            _ => self.explorer.choose(&self.settings, sight.assessment.as_ref(), self.progress),
+            _ => self.explorer.choose(&self.settings, sight, self.progress),
         };
         let AgentSettings { actions, limits, .. } = &self.settings;
         let chooser = if explored { Chooser::Exploration } else { Chooser::Policy };
@@ -181,7 +182,7 @@ impl<F, V: Clone> Ledger<F, V> {
     /// Gives an outcome to the episode's latest complete step, if it has one.
     pub fn amend(&mut self, late: Outcome) {
         if self.settings.mode == Mode::Learn && self.episode.steps > 0 && late != Outcome::default() {
-            self.progress.successes += u64::from(late.is_success() && self.latest_chooser != Chooser::Person);
+            self.progress.amend(late, self.latest_chooser == Chooser::Person);
             self.commands.push(Command::Amend(late));
         }
     }

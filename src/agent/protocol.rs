@@ -26,12 +26,14 @@ pub struct Sight<V> {
     pub blank: Option<BlankStretch>,
     /// It is the view from the goal, and the task ends on that.
     pub arrived: bool,
+    /// It looks just as the view before it did.
+    pub unchanged: bool,
 }
 
 impl<V> Sight<V> {
     /// A view that no policy has judged.
     pub fn of(view: V) -> Self {
-        Self { view, assessment: None, intended: None, blank: None, arrived: false }
+        Self { view, assessment: None, intended: None, blank: None, arrived: false, unchanged: false }
     }
 }
 

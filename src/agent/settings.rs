@@ -54,7 +54,7 @@ parameters! {
         epsilon_start: f64 = 1.0, within(0, 1), live();
         /// The chance of an exploring step once the schedule has run out.
         epsilon_end: f64 = 0.2, within(0, 1), live();
-        /// The chance falls evenly over this many stored interactions.
+        /// The chance falls evenly over this many stored interactions, counted from the first that differs in its reward.
         decay_interactions: u64 = 4000, within(1, 100_000_000), live();
         /// With the hybrid's directed exploration, this many successes of the robot's own use up the schedule too.
         decay_successes: u64 = 12, within(1, 100_000_000), live();

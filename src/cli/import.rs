@@ -54,12 +54,12 @@ impl Import {
             let opened = is_recording(source).then(|| Recording::open(source, &options, &progress::bar("reading", 0)));
             opened.transpose().with_context(|| source.display().to_string())
         };
-        let mut recordings = self.sources.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let recordings = self.sources.iter().map(open).collect::<Result<Vec<_>>>()?;
         if derives_actions {
             base.control.agent.actions = actions_for(recordings.iter().flatten(), &before.control.agent);
         }
         if is_open {
-            suit_to_tubs(&mut base, recordings.iter_mut().flatten().collect());
+            suit_to_tubs(&mut base, recordings.iter().flatten().collect());
         }
         let settings = given.laid_over(&base)?;
 
@@ -113,27 +113,24 @@ impl Import {
     }
 }
 
-/// A run made of tubs alone takes a step for each record, and does not enlarge their small pictures.
-fn suit_to_tubs(base: &mut LearnerSettings, mut recordings: Vec<&mut Recording>) {
+/// A run made of tubs alone takes a step for each record.
+fn suit_to_tubs(base: &mut LearnerSettings, recordings: Vec<&Recording>) {
     let Some(mut periods) = recordings.iter().map(|recording| recording.period()).collect::<Option<Vec<f64>>>() else {
         return;
     };
     periods.sort_by(f64::total_cmp);
-    let widths = recordings.iter_mut().filter_map(|tub| Some(tub.first_picture().ok()?.width()));
-    let width = widths.fold(base.control.features.width, u32::min);
     let declared = base.declarations();
     let allowed = |name: &str, value: f64| {
         let bounds = declared.iter().find(|parameter| parameter.name == name).and_then(|found| found.about.bounds);
         bounds.map_or(value, |(low, high)| value.clamp(low, high))
     };
     base.control.agent.step.duration = allowed("step.duration", (periods[periods.len() / 2] * 1e3).round() / 1e3);
-    base.control.features.width = allowed("features.width", width.into()) as u32;
 }
 
 /// What the recordings decided, where no parameter did.
 fn choices(before: &LearnerSettings, after: &LearnerSettings, derives_actions: bool) -> Vec<String> {
     let (before, values) = (before.values(), after.values());
-    let changed = ["step.duration", "features.width"].into_iter().filter(|name| before[*name] != values[*name]);
+    let changed = ["step.duration"].into_iter().filter(|name| before[*name] != values[*name]);
     let mut lines: Vec<String> = changed.map(|name| format!("{name} is {}, to suit the tub", values[name])).collect();
     if derives_actions {
         lines.push("the actions, from the driving:".into());

@@ -2,7 +2,7 @@
 
 use crate::agent::{AgentSettings, StepSync};
 use crate::core::parameters::{choice, parameters};
-use crate::vision::{Features, Fixtures, Picture, align};
+use crate::vision::{Features, Fixtures, align};
 
 /// How many of a run's latest goal views are used.
 pub const GOAL_VIEWS: u32 = 24;
@@ -45,9 +45,9 @@ impl ArrivalSettings {
 }
 
 impl Likeness {
-    /// Whether the `features` of a `picture` show the scene of the goal views, from as near as most that they match.
-    pub fn recognises(&self, features: &Features, picture: &Picture, goal_views: &[Features]) -> bool {
-        let extent = [picture.width() as f32, picture.height() as f32];
+    /// Whether the `features` of a picture of this `extent` show the scene of the goal views, from as near as most that they match.
+    pub fn recognises(&self, features: &Features, extent: (u32, u32), goal_views: &[Features]) -> bool {
+        let extent = [extent.0 as f32, extent.1 as f32];
         let matched = goal_views
             .iter()
             .filter_map(|view| {
@@ -76,7 +76,7 @@ mod tests {
         let goal = [(*view(0.7, 1.3, -FRAC_PI_2).features).clone()];
         let arrived = |x, y, heading| {
             let seen = view(x, y, heading);
-            Likeness::default().recognises(&seen.features, &seen.pictures[0], &goal)
+            Likeness::default().recognises(&seen.features, seen.extent(0), &goal)
         };
         assert!(arrived(0.7, 1.3, -FRAC_PI_2) && arrived(0.7, 1.1, -FRAC_PI_2) && arrived(0.75, 1.0, -FRAC_PI_2 - 0.1));
         assert!(!arrived(0.7, 1.5, -FRAC_PI_2) && !arrived(0.7, 3.0, -FRAC_PI_2));

@@ -7,7 +7,7 @@ use super::{ControlSettings, Shot, View};
 use crate::agent::Sight;
 use crate::core::{Concern, Health, Motion};
 use crate::learn::{Actor, Policy};
-use crate::vision::Optics;
+use crate::vision::{Features, Optics, Thumbnail};
 
 /// Fewer features than this tell a learner next to nothing.
 pub const FEW_FEATURES: usize = 10;
@@ -40,11 +40,13 @@ pub(super) struct Eyes {
     health: Health,
     actor: Option<Actor>,
     bare_views: u32,
+    /// The episode's latest view.
+    latest: Option<Arc<Features>>,
 }
 
 impl Eyes {
     pub fn new(health: Health) -> Self {
-        Self { health, actor: None, bare_views: 0 }
+        Self { health, actor: None, bare_views: 0, latest: None }
     }
 
     /// `executed` is `None` at the start of an episode. Says why if the frames cannot be used.
@@ -69,14 +71,24 @@ impl Eyes {
         self.note_features(features.len() < FEW_FEATURES.min(settings.features.max_count));
 
         let judgement = self.actor.as_mut().map(|actor| actor.see(features, actions));
-        let arrived = policy.as_ref().zip(view.percept.pictures.first()).is_some_and(|(policy, picture)| {
+        let arrived = policy.as_ref().is_some_and(|policy| {
             settings.arrival.is_by_sight(&settings.agent)
-                && settings.arrival.likeness.recognises(&policy.scenery(features), picture, &memory.goal_views)
+                && settings.arrival.likeness.recognises(
+                    &policy.scenery(features),
+                    view.percept.extent(0),
+                    &memory.goal_views,
+                )
         });
+        let before = self.latest.replace(Arc::clone(&view.percept.features)).filter(|_| executed.is_some());
+        let changed = before.map(|before| !Thumbnail::is_same(&before, features));
+        // Colours that are familiar, and that change as the robot moves, are no covered lens.
+        let sees_cues = changed == Some(true)
+            && judgement.as_ref().is_some_and(|found| found.assessment.goes_by_cues() && !found.assessment.lost);
         Some(Sight {
+            unchanged: changed == Some(false),
             intended: judgement.as_ref().map(|judgement| (judgement.action, judgement.command)),
             assessment: judgement.map(|judgement| judgement.assessment),
-            blank: Policy::blankness(policy.as_deref(), features),
+            blank: Policy::blankness(policy.as_deref(), features).filter(|_| !sees_cues),
             arrived,
             view: Arc::new(view),
         })

@@ -77,6 +77,15 @@ impl Actions {
         self.iter().find(|(_, action)| action.name.eq_ignore_ascii_case(name)).map(|(id, _)| id)
     }
 
+    /// What each action becomes in a mirror, if every one has such a twin.
+    pub fn mirrored(&self) -> Option<Vec<ActionId>> {
+        let twin = |(id, action): (ActionId, &Action)| {
+            let wanted = action.velocity.mirrored();
+            [(id, action)].into_iter().chain(self.iter()).find(|(_, other)| other.velocity == wanted).map(|(id, _)| id)
+        };
+        self.iter().map(twin).collect()
+    }
+
     /// Marks these as a run's own. They are slowed to the limits, where actions that a user names are refused.
     pub fn adopted(self) -> Self {
         Self { adopted: true, ..self }

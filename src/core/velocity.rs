@@ -61,6 +61,15 @@ impl Velocity {
         Self::from_axes(std::array::from_fn(|axis| from[axis] + (to[axis] - from[axis]) * share))
     }
 
+    pub fn travels(self) -> bool {
+        self.linear_speed() > 0.0
+    }
+
+    /// With left and right swapped.
+    pub fn mirrored(self) -> Self {
+        Self { linear_y: -self.linear_y, angular_x: -self.angular_x, angular_z: -self.angular_z, ..self }
+    }
+
     /// Whether the two go opposite ways on any axis.
     pub fn opposes(self, other: Self) -> bool {
         self.axes().into_iter().zip(other.axes()).any(|(own, other)| own * other < 0.0)

@@ -1,5 +1,5 @@
 //! Regression Extra-Trees (Geurts, Ernst and Wehenkel) on rows of bytes.
-//! Learners ask a [`Grower`] for forests, and never grow a tree themselves.
+//! Learners ask a [`Grower`] for their large forests, so that other machines can grow them.
 
 mod grow;
 mod induction;
@@ -12,6 +12,7 @@ mod tests;
 mod tree;
 
 use ndarray::{Array1, ArrayView2};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use grow::Recipe;
@@ -22,11 +23,11 @@ pub use tree::Tree;
 ///
 /// ```
 /// use ndarray::array;
-/// use visuomotor::forest::{Forest, Recipe, Tree};
+/// use visuomotor::forest::{Forest, Recipe};
 ///
 /// let examples: [(&[u8], f32); 3] = [(&[10, 7], -1.0), (&[20, 7], -1.0), (&[200, 7], 3.0)];
 /// let recipe = Recipe { trees: 4, min_split: 2, seed: 0 };
-/// let forest: Forest = (0..recipe.trees).map(|index| Tree::grow(examples.into_iter(), recipe, index)).collect();
+/// let forest = Forest::grow(&examples, recipe);
 /// assert_eq!(forest.predict(array![[0, 0], [255, 0]].view()), array![-1.0, 3.0]);
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +40,16 @@ impl FromIterator<Tree> for Forest {
 }
 
 impl Forest {
+    /// Grows its trees on the current rayon pool. It is for few rows: a [`Grower`] takes the forests that are costly.
+    pub fn grow(examples: &[(&[u8], f32)], recipe: Recipe) -> Self {
+        Self(
+            (0..recipe.trees)
+                .into_par_iter()
+                .map(|index| Tree::grow(examples.iter().copied(), recipe, index))
+                .collect(),
+        )
+    }
+
     pub fn trees(&self) -> &[Tree] {
         &self.0
     }

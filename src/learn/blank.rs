@@ -23,7 +23,7 @@ pub struct BlankStretch {
 impl BlankStretch {
     /// This stretch, one step longer.
     pub fn after(self, action: &Action) -> Self {
-        let travels = action.velocity.linear_speed() > 0.0;
+        let travels = action.velocity.travels();
         Self { travelling: self.travelling + u64::from(travels), turning: self.turning + u64::from(!travels) }
     }
 

@@ -6,6 +6,7 @@ use super::hybrid::{Hybrid, HybridSettings};
 use super::rlvc::{Rlvc, RlvcSettings};
 use super::vapi::{Vapi, VapiSettings};
 use super::{Algorithm, Learner};
+use crate::core::Actions;
 use crate::core::parameters::parameters;
 use crate::forest::{Grower, Threads};
 
@@ -22,17 +23,17 @@ parameters! {
 }
 
 impl LearnSettings {
-    /// A learner that grows its forests on this machine.
+    /// A learner of the default actions, that grows its forests on this machine.
     pub fn new_learner(&self, seed: u64) -> Box<dyn Learner> {
-        self.new_learner_with(seed, Arc::new(Threads))
+        self.new_learner_with(&Actions::default(), seed, Arc::new(Threads))
     }
 
     /// A learner that asks `grower` for its forests.
-    pub fn new_learner_with(&self, seed: u64, grower: Arc<dyn Grower>) -> Box<dyn Learner> {
+    pub fn new_learner_with(&self, actions: &Actions, seed: u64, grower: Arc<dyn Grower>) -> Box<dyn Learner> {
         match self.algorithm {
             Algorithm::Rlvc => Box::new(Rlvc::new(&self.rlvc, self.discount, seed)),
             Algorithm::Vapi => Box::new(Vapi::new(&self.vapi, self.discount, seed, grower)),
-            Algorithm::Hybrid => Box::new(Hybrid::new(&self.hybrid, self.discount, seed, grower)),
+            Algorithm::Hybrid => Box::new(Hybrid::new(&self.hybrid, actions, self.discount, seed, grower)),
         }
     }
 }

@@ -3,6 +3,8 @@
 mod actor;
 mod algorithm;
 mod blank;
+#[cfg(test)]
+pub(crate) mod box_world;
 mod catalogue;
 mod held_out;
 pub mod hybrid;

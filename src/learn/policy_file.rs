@@ -93,7 +93,7 @@ fn read_policy(version: u32, bytes: &[u8]) -> Option<Policy> {
         Algorithm::Rlvc => read::<RlvcPolicy>(body, |_, rest| Some(rest)),
         Algorithm::Vapi => read::<VapiPolicy>(body, |_, rest| Some(rest)),
         Algorithm::Hybrid if version == 1 => read::<HybridPolicy>(body, |_, rest| Some(rest)),
-        Algorithm::Hybrid => read(body, HybridPolicy::take_steering),
+        Algorithm::Hybrid => read(body, HybridPolicy::take_additions),
     }?;
     Some(Policy { function, fixtures, longest_blank, settings: serde_json::from_str(&settings).ok()?, revision })
 }

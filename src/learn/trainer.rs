@@ -51,7 +51,7 @@ pub struct Trainer {
 
 impl Trainer {
     pub fn new(settings: &LearnSettings, actions: &Actions, seed: u64, grower: Arc<dyn Grower>) -> Self {
-        let learner = settings.new_learner_with(seed, Arc::clone(&grower));
+        let learner = settings.new_learner_with(actions, seed, Arc::clone(&grower));
         let (settings, actions) = (settings.clone(), actions.clone());
         Self {
             settings,
@@ -117,7 +117,7 @@ impl Trainer {
             let found = Fixtures::among(frames);
             if found != self.fixtures {
                 (self.fixtures, self.scenery) = (found, Vec::new());
-                self.learner = self.settings.new_learner_with(self.seed, Arc::clone(&self.grower));
+                self.learner = self.settings.new_learner_with(&self.actions, self.seed, Arc::clone(&self.grower));
             }
         }
     }

@@ -23,6 +23,10 @@ pub struct Assessment {
     pub shown: Option<Vec<f64>>,
     /// The velocity that keeps to the way that a person steered here with a stick.
     pub steering: Option<Velocity>,
+    /// The share of the values that comes of colours and shapes, and not of a recalled place.
+    pub by_cues: f64,
+    /// How much each action leads on to views unlike any stored, while the policy is being learned. Empty if unknown.
+    pub novelty: Vec<f64>,
 }
 
 impl Assessment {
@@ -30,6 +34,18 @@ impl Assessment {
     pub fn merits(&self) -> Vec<f64> {
         let penalties = self.penalties.iter().chain(std::iter::repeat(&0.0));
         self.values.iter().zip(penalties).map(|(value, penalty)| value - penalty).collect()
+    }
+
+    /// How far an action's merit is above the best of the others.
+    pub fn lead(&self, action: ActionId) -> f64 {
+        let mut merits = self.merits();
+        let own = merits.swap_remove(action.0);
+        own - merits.into_iter().reduce(f64::max).unwrap_or(own)
+    }
+
+    /// Colours and shapes have the larger part in it.
+    pub fn goes_by_cues(&self) -> bool {
+        self.by_cues >= 0.5
     }
 
     /// The greedy action. The first wins a tie.

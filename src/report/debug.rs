@@ -1,8 +1,9 @@
-//! The debug picture: the frame as the learner sees it, the features coloured by the action that each favours,
-//! and the value of each action.
+//! The debug picture: the frame as the learner sees it, the regions and features that decided, and the
+//! value of each action.
 
 use image::imageops;
 
+use super::attention::{Deciding, deciding_regions};
 use super::palette::{GREY, INK, WHITE, colour_of};
 use crate::core::Actions;
 use crate::learn::{Assessment, Policy};
@@ -12,6 +13,9 @@ use crate::vision::{Canvas, Percept, Picture, VisionError, resize};
 const WIDTH: u32 = 640;
 const ROW: u32 = 24;
 const PADDING: u32 = 8;
+/// In pixels: how far a box lies within its region, and the radius of the disc that shows its colour.
+const INSET: f64 = 4.0;
+const SWATCH: f64 = 8.0;
 
 /// The cameras' frames stand side by side, over a bar for each action.
 pub fn debug_picture(percept: &Percept, policy: &Policy, actions: &Actions) -> Picture {
@@ -20,7 +24,7 @@ pub fn debug_picture(percept: &Percept, policy: &Policy, actions: &Actions) -> P
 
 fn drawn(percept: &Percept, policy: &Policy, actions: &Actions) -> Result<Picture, VisionError> {
     let assessment = policy.assess(&percept.features);
-    let frames = marked_frames(percept, policy, WIDTH)?;
+    let frames = marked_frames(percept, policy, actions, WIDTH)?;
     let rows = actions.count() as u32 + 1;
     let mut picture = Picture::from_pixel(frames.width(), frames.height() + rows * ROW + 2 * PADDING, INK);
     imageops::replace(&mut picture, &frames, 0, 0);
@@ -31,30 +35,58 @@ fn drawn(percept: &Percept, policy: &Policy, actions: &Actions) -> Result<Pictur
     if let Some(familiarity) = assessment.familiarity {
         note += &format!(", familiarity {familiarity:.2}{}", if assessment.lost { ", LOST" } else { "" });
     }
+    if assessment.by_cues > 0.0 {
+        note += &format!(", {:.0}% by colour and shape", 100.0 * assessment.by_cues);
+    }
     canvas.text(&note, [PADDING.into(), top + f64::from(rows * ROW) - 7.0], GREY)?;
     canvas.finish()
 }
 
-/// Every camera's frame has been resized to the same width.
-pub(super) fn side_by_side(percept: &Percept) -> Picture {
-    let height = percept.pictures.iter().map(Picture::height).fold(1, u32::max);
-    let mut frames = Picture::from_pixel(percept.pictures.iter().map(Picture::width).sum::<u32>().max(1), height, INK);
-    for (camera, picture) in (0..).zip(&percept.pictures) {
-        imageops::replace(&mut frames, picture, camera * i64::from(picture.width()), 0);
+/// Each camera's frame at this width.
+pub(super) fn side_by_side(percept: &Percept, each: u32) -> Result<Picture, VisionError> {
+    let size = |camera| (each, (percept.extent(camera).1 * each / percept.width).max(1));
+    let height = (0..percept.pictures.len()).map(|camera| size(camera).1).fold(1, u32::max);
+    let mut frames = Picture::from_pixel(each * percept.pictures.len().max(1) as u32, height, INK);
+    for (camera, picture) in percept.pictures.iter().enumerate() {
+        let (width, height) = size(camera);
+        imageops::replace(&mut frames, &resize(picture, width, height)?, camera as i64 * i64::from(each), 0);
     }
-    frames
+    Ok(frames)
 }
 
-/// The frames side by side, at least `width` across. A ring marks each feature that the policy used, the larger
-/// the more it weighed, and a dot marks each of the others.
-pub(super) fn marked_frames(percept: &Percept, policy: &Policy, width: u32) -> Result<Picture, VisionError> {
-    let frames = side_by_side(percept);
-    let (each, zoom) = (frames.width() / percept.pictures.len().max(1) as u32, width.div_ceil(frames.width()));
-    let mut canvas = Canvas::over(&resize(&frames, zoom * frames.width(), zoom * frames.height())?)?;
+/// The frames side by side, at least `width` across. A box marks each region that decided. A ring marks each feature
+/// that the policy used, the larger the more it weighed, and a dot marks each of the others.
+pub(super) fn marked_frames(
+    percept: &Percept,
+    policy: &Policy,
+    actions: &Actions,
+    width: u32,
+) -> Result<Picture, VisionError> {
+    let zoom = width.div_ceil(percept.width * percept.pictures.len().max(1) as u32);
+    let mut canvas = Canvas::over(&side_by_side(percept, zoom * percept.width)?)?;
+    let on_canvas = |camera: usize, [x, y]: [f64; 2]| {
+        [x + camera as f64 * f64::from(percept.width), y].map(|at| at * f64::from(zoom))
+    };
     let place = |feature: usize| {
         let keypoint = percept.features.keypoints()[feature];
-        [keypoint.x + f32::from(keypoint.camera) * each as f32, keypoint.y].map(|at| f64::from(at) * f64::from(zoom))
+        on_canvas(keypoint.camera.into(), [keypoint.x.into(), keypoint.y.into()])
     };
+    let assessment = policy.assess(&percept.features);
+    let taken = assessment.steering.and_then(|way| actions.nearest(way)).unwrap_or(assessment.best());
+    for Deciding { region, weight, colour } in deciding_regions(percept, policy)? {
+        let [left, top, width, height] = region.within(percept.extent(region.camera)).map(f64::from);
+        let ([left, top], [right, bottom]) =
+            (on_canvas(region.camera, [left, top]), on_canvas(region.camera, [left + width, top + height]));
+        let (corner, opposite) = ([left + INSET, top + INSET], [right - INSET, bottom - INSET]);
+        let thickness = 1 + (3.0 * weight) as i32;
+        canvas.outline(corner, opposite, INK, thickness + 2)?;
+        canvas.outline(corner, opposite, colour_of(taken), thickness)?;
+        if let Some(colour) = colour {
+            let centre = corner.map(|at| at + 2.0 * SWATCH);
+            canvas.disc(centre, SWATCH + 2.0, WHITE)?;
+            canvas.disc(centre, SWATCH, colour)?;
+        }
+    }
     for feature in 0..percept.features.len() {
         canvas.disc(place(feature), 2.2, INK)?;
         canvas.disc(place(feature), 1.2, WHITE)?;

@@ -56,6 +56,8 @@ parameters! {
         time_scale: f64 = 1.0, within(0.01, 100);
         /// In lockstep, first time this many bare steps with SIFT, and on exit compare the served steps with them.
         benchmark_steps: u32 = 0;
+        /// As on a real floor, the wheels err by up to this share, in a new way after each reset.
+        slip: f64 = 0.0, within(0, 0.5);
         link: LinkSettings = LinkSettings::default();
         /// A PNG file in which the latest 50 paths are drawn when the node exits.
         paths_picture: String = String::new();

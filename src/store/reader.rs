@@ -11,9 +11,9 @@ use super::error::{Problem, damaged, within};
 use super::format::DATABASE_FILE;
 use super::migration::Layout;
 use super::{FrameId, FrameKey, History, Policies, RunError, meaning};
-use crate::core::parameters::Values;
+use crate::core::parameters::{Leaf, Values};
 use crate::core::{ActionId, End, Ending, Motion, Step, Velocity, Verdict, is_usable_reward};
-use crate::vision::{Features, Optics, decode_picture};
+use crate::vision::{Features, Optics, Thumbnail, decode_picture};
 
 pub struct Run {
     pub(super) folder: PathBuf,
@@ -97,7 +97,12 @@ impl Run {
         let rows = query.query_and_then([], |row| {
             Ok((row.get(0)?, serde_json::from_str(&row.get::<_, String>(1)?).map_err(damaged)?))
         })?;
-        rows.collect()
+        let mut settings: Values = rows.collect::<Result<_, Problem>>()?;
+        // Format 1 always enlarged.
+        if settings.contains_key("features.width") {
+            settings.entry("features.enlarge".into()).or_insert(true.to_value());
+        }
+        Ok(settings)
     }
 
     /// Refuses parameters under which the stored interactions would mean something else.
@@ -212,6 +217,8 @@ impl Run {
             let mut loaded: HashMap<i64, FrameId> = HashMap::new();
             let mut frames = self.database.prepare("SELECT * FROM frames WHERE id = ?")?;
             let mut others = self.database.prepare("SELECT * FROM other_features WHERE frame = ?")?;
+            let mut first_pictures =
+                self.database.prepare("SELECT jpeg FROM pictures WHERE frame = ? AND camera = 0")?;
             let mut steps = self.database.prepare("SELECT * FROM interactions ORDER BY id")?;
             let mut rows = steps.query([])?;
             while let Some(row) = rows.next()? {
@@ -231,6 +238,11 @@ impl Run {
                     let (mut found, mut more) = (found?, others.query([id])?);
                     while let Some(row) = more.next()? {
                         found = found.beside(&row.get::<_, String>("kind")?, features(row)?);
+                    }
+                    // Format 1 has only the pictures.
+                    if found.other(Thumbnail::KIND).is_none() {
+                        let jpeg: Vec<u8> = first_pictures.query_row([id], |row| row.get(0))?;
+                        found = found.with_whole(&decode_picture(&jpeg)?)?;
                     }
                     if found.width() != descriptor_width {
                         return Err(damaged(format!("frame {id} has features of another kind")));

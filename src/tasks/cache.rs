@@ -33,6 +33,7 @@ impl<'a, E: Experiment> FeatureCache<'a, E> {
                     .update(task.fingerprint().as_bytes())
                     .update(format!("{settings:?}").as_bytes())
                     .update(sample.descriptors())
+                    .update(&Vec::from_iter(sample.others().flat_map(|(_, other)| other.descriptors()).copied()))
                     .finalize();
                 let path = folder.join(format!("{}.db", &name.to_hex()[..24]));
                 let made = std::fs::create_dir_all(folder).map_err(anyhow::Error::from);

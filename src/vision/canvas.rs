@@ -43,7 +43,19 @@ impl Canvas {
     }
 
     pub fn block(&mut self, corner: [f64; 2], opposite: [f64; 2], colour: Rgb<u8>) -> Drawn {
-        Ok(imgproc::rectangle_points(&mut self.0, fine(corner), fine(opposite), paint(colour), FILLED, LINE_AA, SHIFT)?)
+        self.outline(corner, opposite, colour, FILLED)
+    }
+
+    pub fn outline(&mut self, corner: [f64; 2], opposite: [f64; 2], colour: Rgb<u8>, thickness: i32) -> Drawn {
+        Ok(imgproc::rectangle_points(
+            &mut self.0,
+            fine(corner),
+            fine(opposite),
+            paint(colour),
+            thickness,
+            LINE_AA,
+            SHIFT,
+        )?)
     }
 
     /// About 12 pixels high, from the left end of its baseline. The font has only ASCII.

@@ -87,6 +87,18 @@ impl Features {
         self
     }
 
+    pub(super) fn alone(self) -> Self {
+        Self { others: Vec::new(), ..self }
+    }
+
+    /// Its keypoints as they lie in a picture that is larger by this factor.
+    pub(super) fn magnified(mut self, factor: f32) -> Self {
+        for point in &mut self.keypoints {
+            (point.x, point.y, point.size) = (factor * point.x, factor * point.y, factor * point.size);
+        }
+        self
+    }
+
     pub fn others(&self) -> impl Iterator<Item = (&str, &Self)> {
         self.others.iter().map(|(kind, other)| (kind.as_str(), other))
     }

@@ -5,10 +5,10 @@ use std::f32::consts::SQRT_2;
 
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 
-use super::{Extractor, Features, Keypoint, Picture, VisionError, resize};
+use super::{Extractor, Features, Picture, VisionError, resize};
 
 /// The picture is shrunk to this many pixels, and cut into so many cells.
-const PIXELS: (usize, usize) = (96, 72);
+pub(super) const PIXELS: (usize, usize) = (96, 72);
 const COLUMNS: usize = 8;
 const ROWS: usize = 12;
 /// A cell has the strength of its gradients towards the right, down, left, up and the four diagonals, and then its
@@ -56,10 +56,7 @@ impl Extractor for Layout {
             };
             level.round() as u8
         });
-        let (x, y) = (picture.width() as f32 / 2.0, picture.height() as f32 / 2.0);
-        let mut bytes = cells.into_iter();
-        let descriptor: [u8; WIDTH] = std::array::from_fn(|_| bytes.next().unwrap_or_default());
-        Ok(Features::collect([(Keypoint { x, y, size: 2.0 * x, ..Keypoint::default() }, descriptor)].into_iter()))
+        Ok(Features::from_rows(WIDTH, cells.into_iter().collect()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod canvas;
+mod cues;
 mod error;
 mod extractor;
 mod features;
@@ -12,14 +13,17 @@ mod layout;
 mod marker;
 pub mod matching;
 mod optics;
+mod percept;
 mod picture;
 mod sift;
 mod subwindows;
+mod thumbnail;
 mod traits;
 mod transform;
 
 pub use alignment::align;
 pub use canvas::Canvas;
+pub use cues::{CUES, cues};
 pub use error::VisionError;
 pub use extractor::Extractor;
 pub use features::{Features, Keypoint, MAX_CAMERAS};
@@ -28,6 +32,8 @@ pub use frame::{Frame, RawImage};
 pub use layout::Layout;
 pub use marker::{Marker, draw_marker, find_markers};
 pub use optics::Optics;
+pub use percept::{Cover, Percept, Region};
 pub use picture::{MAX_FILE_BYTES, MAX_PIXELS, Picture, decode_picture, encode_jpeg, read_picture, resize, sample};
+pub use thumbnail::Thumbnail;
 pub use traits::Traits;
-pub use transform::{FeatureKind, FeatureSettings, Percept};
+pub use transform::{FeatureKind, FeatureSettings};

@@ -4,9 +4,10 @@ use std::sync::{Arc, Once};
 
 use super::features::CAMERA_COLUMNS;
 use super::invariants::ColourInvariants;
+use super::percept::size_at;
 use super::sift::Sift;
 use super::subwindows::Subwindows;
-use super::{Extractor, Features, Layout, Picture, VisionError, resize};
+use super::{Extractor, Features, Percept, Picture, VisionError, resize};
 use crate::core::parameters::{choice, parameters};
 
 /// A resized picture may be at most this many times as tall as it is wide, or the reverse.
@@ -24,19 +25,13 @@ parameters! {
     pub struct FeatureSettings {
         /// What is extracted from each frame. Choose subwindows for scenes with little texture.
         kind: FeatureKind = FeatureKind::Sift;
-        /// Frames are resized to this many pixels across first.
+        /// Wider frames are shrunk to this many pixels across first.
         width: u32 = 320, within(32, 2048);
+        /// Narrower frames are enlarged to that width too, which is slower.
+        enlarge: bool = false;
         /// The most features kept from one camera's frame.
         max_count: usize = 200, within(1, 5000);
     }
-}
-
-/// What the robot saw at one moment.
-#[derive(Clone, Debug)]
-pub struct Percept {
-    /// One for each camera, resized.
-    pub pictures: Vec<Picture>,
-    pub features: Arc<Features>,
 }
 
 impl FeatureSettings {
@@ -46,19 +41,21 @@ impl FeatureSettings {
         if cameras > 1 { own + CAMERA_COLUMNS } else { own }
     }
 
-    /// Resizes and describes one picture from each camera. The first camera's [`Layout`] goes beside the features.
+    /// Resizes and describes one picture from each camera. The first camera's is also described as a whole.
     pub fn perceive(&self, pictures: Vec<Picture>) -> Result<Percept, VisionError> {
         keep_opencv_on_one_thread();
         let pictures = pictures.into_iter().map(|picture| self.resized(picture)).collect::<Result<Vec<_>, _>>()?;
-        let describe = |picture| self.extractor().describe(picture);
+        let describe = |picture: &Picture| {
+            self.extractor().describe(picture).map(|found| found.magnified(self.width as f32 / picture.width() as f32))
+        };
         let mut features = match pictures.as_slice() {
             [only] => describe(only)?,
             several => Features::of_cameras(&several.iter().map(describe).collect::<Result<Vec<_>, _>>()?),
         };
         if let Some(first) = pictures.first() {
-            features = features.beside(Layout::KIND, Layout.describe(first)?);
+            features = features.with_whole(first)?;
         }
-        Ok(Percept { pictures, features: Arc::new(features) })
+        Ok(Percept { pictures, width: self.width, features: Arc::new(features) })
     }
 
     fn resized(&self, picture: Picture) -> Result<Picture, VisionError> {
@@ -68,11 +65,11 @@ impl FeatureSettings {
                 "the picture is {width} × {height}, but no side may be over {MAX_ASPECT} times the other"
             )));
         }
-        if picture.width() == self.width {
+        if picture.width() == self.width || picture.width() < self.width && !self.enlarge {
             return Ok(picture);
         }
-        let resized_height = (height * u64::from(self.width) + width / 2) / width;
-        resize(&picture, self.width, resized_height as u32)
+        let (width, height) = size_at(&picture, self.width);
+        resize(&picture, width, height)
     }
 
     fn extractor(&self) -> Box<dyn Extractor> {
@@ -97,7 +94,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
-    use super::super::decode_picture;
+    use super::super::{align, decode_picture};
     use super::*;
 
     fn photograph() -> Picture {
@@ -107,7 +104,7 @@ mod tests {
     #[test]
     fn every_kind_is_repeatable_and_keeps_to_its_limits() {
         for &kind in FeatureKind::ALL {
-            let settings = FeatureSettings { kind, width: 200, max_count: 50 };
+            let settings = FeatureSettings { kind, width: 200, max_count: 50, enlarge: false };
             let percept = settings.perceive(vec![photograph()]).unwrap();
             assert_eq!(percept.pictures[0].dimensions(), (200, 200));
             assert_eq!((percept.features.len(), percept.features.width()), (50, settings.descriptor_width(1)));
@@ -139,6 +136,16 @@ mod tests {
         assert_eq!((front.width(), front.len()), (settings.descriptor_width(2), 200));
         assert!(front.rows().zip(rear.rows()).all(|(a, b)| a[..128] == b[..128] && a[128..] != b[128..]));
         assert!(rear.keypoints().iter().all(|keypoint| keypoint.camera == 1));
+    }
+
+    #[test]
+    fn a_small_frame_is_not_enlarged_and_its_features_lie_where_a_large_ones_do() {
+        let settings = FeatureSettings::default();
+        let [small, large] =
+            [160, 320].map(|side| settings.perceive(vec![resize(&photograph(), side, side).unwrap()]).unwrap());
+        assert_eq!((small.pictures[0].width(), small.extent(0)), (160, (320, 320)));
+        let alignment = align(&large.features, &small.features, 320.0).unwrap();
+        assert!((alignment.scale - 1.0).abs() < 0.01 && alignment.shift.abs() < 0.01, "{alignment:?}");
     }
 
     #[test]

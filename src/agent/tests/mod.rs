@@ -1,6 +1,7 @@
 //! The agent against scripted and random orders of events, with no ROS and no real time.
 
 mod blindness;
+mod exploration;
 mod lockstep;
 mod properties;
 mod teleop;

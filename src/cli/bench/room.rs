@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::Args;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 use statrs::statistics::Statistics;
 
@@ -12,13 +14,14 @@ use crate::cli::options::ParameterOptions;
 use crate::cli::{print, progress};
 use crate::control::ControlSettings;
 use crate::learn::{Algorithm, Policy};
+use crate::report::HidingTest;
 use crate::settings::{LearnerSettings, from_text};
 use crate::tasks::room::{Room, Walls, scripted_driver};
 use crate::tasks::{Session, Split, TaskSettings, World, count_successes};
-use crate::vision::FeatureKind;
+use crate::vision::{FeatureKind, Percept, VisionError};
 
-/// Views of each room on which a policy is asked whether it is lost.
-const LOST_VIEWS: u32 = 200;
+/// Views of each room on which a policy is asked whether it is lost, or what decided.
+const NEW_VIEWS: u32 = 200;
 
 #[derive(Args)]
 pub struct RoomBench {
@@ -49,6 +52,9 @@ pub struct RoomBench {
     /// Also report how often the policy is lost, at home and in a room hung with these: `flat`, or a folder
     #[arg(long, value_name = "WALLS")]
     strange_walls: Option<String>,
+    /// Also report how often hiding the regions that are said to decide changes the action, and how often others do
+    #[arg(long)]
+    hiding: bool,
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -73,43 +79,61 @@ impl RoomBench {
         }
 
         let began = Instant::now();
-        let mut successes = Vec::new();
+        let (mut successes, mut hiding) = (Vec::new(), HidingTest::default());
         for _ in 0..self.seeds {
             let (success, policy) = self.success(&settings, &walls)?;
             successes.push(success);
             for (_, walls, mean) in &mut rooms {
-                *mean += share_lost(policy.as_deref(), &settings, walls, self.split)? / f64::from(self.seeds);
+                for seen in self.new_views(&settings, walls) {
+                    let is_lost = policy.assess(&seen?.features).lost;
+                    *mean += f64::from(is_lost) / f64::from(NEW_VIEWS * u32::from(self.seeds));
+                }
+            }
+            let rng = &mut ChaCha8Rng::seed_from_u64(settings.agent.seed);
+            for seen in self.new_views(&settings, &walls).take_while(|_| self.hiding) {
+                hiding.add(&seen?, &policy, &settings.features, rng)?;
             }
             settings.agent.seed += 1;
         }
+        let mut shares = Vec::from_iter(rooms.iter().map(|(name, _, mean)| (*name, *mean)));
+        let changed = [
+            ("changed_by_hiding_deciding_regions", hiding.by_deciding),
+            ("changed_by_hiding_others", hiding.by_others),
+        ];
+        shares.extend(
+            changed
+                .into_iter()
+                .filter(|_| self.hiding)
+                .map(|(name, count)| (name, f64::from(count) / f64::from(hiding.views.max(1)))),
+        );
         let (algorithm, mean, spread) =
             (settings.learn.algorithm, (&successes).mean(), (&successes).population_std_dev());
         if self.json {
             let mut summary = json!({
                 "task": "room",
-            "split": self.split.name(),
+                "split": self.split.name(),
                 "algorithm": algorithm.name(),
                 "features": settings.features.kind.name(),
                 "interactions": self.interactions,
                 "success": {"mean": mean, "spread": spread, "by_seed": successes},
                 "seconds": began.elapsed().as_secs_f64(),
             });
-            rooms.iter().for_each(|(name, _, mean)| summary[name] = json!(mean));
+            shares.iter().for_each(|(name, mean)| summary[name] = json!(mean));
             return print(summary);
         }
         let each: Vec<String> = successes.iter().map(|share| format!("{:.0}%", 100.0 * share)).collect();
-        let lost = rooms.iter().map(|(name, _, mean)| format!(", {} {:.1}%", name.replace('_', " "), 100.0 * mean));
+        let more = shares.iter().map(|(name, mean)| format!(", {} {:.1}%", name.replace('_', " "), 100.0 * mean));
         print(format!(
             "room, {algorithm}, {} interactions: success {:.1}% ± {:.1} ({}){}",
             self.interactions,
             100.0 * mean,
             100.0 * spread,
             each.join(", "),
-            String::from_iter(lost)
+            String::from_iter(more)
         ))
     }
 
-    fn success(&self, settings: &ControlSettings, walls: &Arc<Walls>) -> Result<(f64, Option<Arc<Policy>>)> {
+    fn success(&self, settings: &ControlSettings, walls: &Arc<Walls>) -> Result<(f64, Arc<Policy>)> {
         let seed = self.split.world_seed(settings.agent.seed);
         let bar = progress::bar(&format!("seed {}", settings.agent.seed), self.interactions);
         let mut room = Room::new(Arc::clone(walls), seed);
@@ -122,17 +146,20 @@ impl RoomBench {
         // Another stream of random numbers than any run learns from.
         let mut test_room = Room::new(Arc::clone(walls), !seed);
         let count = count_successes(&mut test_room, settings, session.control.policy(), self.starts.into())?;
-        Ok((count as f64 / f64::from(self.starts), session.control.policy()))
+        Ok((count as f64 / f64::from(self.starts), session.control.policy().context("nothing was learned")?))
     }
-}
 
-/// The share of views from new starts that `policy` does not recognise.
-fn share_lost(policy: Option<&Policy>, settings: &ControlSettings, walls: &Arc<Walls>, split: Split) -> Result<f64> {
-    let (mut room, mut lost) = (Room::new(Arc::clone(walls), !split.world_seed(settings.agent.seed)), 0);
-    for _ in 0..LOST_VIEWS {
-        room.reset();
-        let seen = settings.features.perceive(vec![room.view()])?;
-        lost += u32::from(policy.is_some_and(|policy| policy.assess(&seen.features).lost));
+    /// The views from new starts.
+    fn new_views(
+        &self,
+        settings: &ControlSettings,
+        walls: &Arc<Walls>,
+    ) -> impl Iterator<Item = Result<Percept, VisionError>> + use<> {
+        let (mut room, features) =
+            (Room::new(Arc::clone(walls), !self.split.world_seed(settings.agent.seed)), settings.features.clone());
+        (0..NEW_VIEWS).map(move |_| {
+            room.reset();
+            features.perceive(vec![room.view()])
+        })
     }
-    Ok(f64::from(lost) / f64::from(LOST_VIEWS))
 }

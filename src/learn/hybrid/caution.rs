@@ -35,11 +35,12 @@ impl Caution {
         self.losses.len() == actions && self.losses.iter().chain([&self.typical_likeness]).all(|each| each.is_finite())
     }
 
-    /// Raises the `penalties` of a view whose best match has this `likeness`, the more for fewer `tries`.
-    pub fn apply(&self, penalties: &mut [f64], tries: &[f64], likeness: f32) {
+    /// Raises the `penalties` of a view whose best match has this `likeness`, the more for fewer `tries`. Recall has
+    /// this `share` of the decision.
+    pub fn apply(&self, penalties: &mut [f64], tries: &[f64], likeness: f32, share: f64) {
         let doubt = TRIES * (f64::from(self.typical_likeness) / f64::from(likeness.max(f32::MIN_POSITIVE))).powi(2);
         for ((penalty, tries), &loss) in penalties.iter_mut().zip(tries).zip(&self.losses) {
-            *penalty += f64::from(loss) * doubt / (doubt + tries).max(f64::MIN_POSITIVE);
+            *penalty += share * f64::from(loss) * doubt / (doubt + tries).max(f64::MIN_POSITIVE);
         }
     }
 }
@@ -61,7 +62,7 @@ mod tests {
         );
         let favours_the_risk = |tries: f64, likeness| {
             let mut penalties = [0.0; 2];
-            caution.apply(&mut penalties, &[tries; 2], likeness);
+            caution.apply(&mut penalties, &[tries; 2], likeness, 1.0);
             50.0 - penalties[0] > 45.0 - penalties[1]
         };
         assert!(favours_the_risk(3.0, 0.2));

@@ -3,6 +3,7 @@
 
 mod atlas;
 mod caution;
+mod cues;
 mod index;
 mod marks;
 mod model;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use atlas::{Atlas, Numbering, quantile};
 use caution::Caution;
+use cues::{CueLearner, Places};
 use model::{Model, Step};
 use ndarray::Array1;
 pub use policy::HybridPolicy;
@@ -26,6 +28,7 @@ use solution::Solution;
 use steering::{Steering, basis};
 
 use super::{Iteration, LearnError, Learner, ValueFunction, bounded};
+use crate::core::Actions;
 use crate::forest::Grower;
 use crate::store::{Experience, Interaction};
 
@@ -42,6 +45,7 @@ pub struct Hybrid {
     grower: Arc<dyn Grower>,
     numbering: Numbering,
     atlas: Option<Atlas>,
+    cues: CueLearner,
     steering: Arc<Steering>,
     steered_for: Option<((usize, bool), usize)>,
     /// Where each pass ended last time, and starts next time.
@@ -49,7 +53,13 @@ pub struct Hybrid {
 }
 
 impl Hybrid {
-    pub fn new(settings: &HybridSettings, discount: f64, seed: u64, grower: Arc<dyn Grower>) -> Self {
+    pub fn new(
+        settings: &HybridSettings,
+        actions: &Actions,
+        discount: f64,
+        seed: u64,
+        grower: Arc<dyn Grower>,
+    ) -> Self {
         let (settings, discount) = (settings.clone(), discount as f32);
         Self {
             settings,
@@ -58,6 +68,7 @@ impl Hybrid {
             grower,
             numbering: Numbering::default(),
             atlas: None,
+            cues: CueLearner::new(actions, discount, seed),
             steering: Arc::default(),
             steered_for: None,
             values: Default::default(),
@@ -89,6 +100,7 @@ impl Hybrid {
             caution: Caution::of(model, &solution.values),
             solution,
             steering: Arc::clone(&self.steering),
+            cues: self.cues.policy(),
             imitation: self.settings.imitation as f32,
             lost_below: unusual.max(CHANCE_FAMILIARITY).min(self.settings.lost_below as f32),
             knows_blank: self.settings.lost_below == 0.0 || atlas.views.iter().any(|view| view.familiarity.is_none()),
@@ -122,6 +134,12 @@ impl Learner for Hybrid {
                 solution = model.solve(start, Some(&model.context(&solution.values)));
             }
             self.values[pass] = solution.values.clone();
+            if pass + 1 == PASSES {
+                self.cues.refine(
+                    experience,
+                    &Places { numbering: &self.numbering, views: &atlas.views, values: &solution.values },
+                );
+            }
             let summary = format!("{} views, pass {} of {PASSES}", atlas.views.len(), pass + 1);
             watch(Iteration { number: pass + 1, summary, policy: &|| self.policy(&atlas, &model, solution.clone()) });
         }

@@ -4,15 +4,14 @@
 use ndarray::{Array1, Array2};
 
 use super::atlas::{Surroundings, quantile};
-use super::recall::sharpened;
+use super::recall::{TRUSTED_LIKENESS, sharpened};
 use super::solution::{Record, Solution, below};
 
 /// Likeness is raised to the first power in an empty region and the second in a crowded one, where a wider
 /// pool averages noise away and still holds only true neighbours.
 const POWERS: [f32; 2] = [3.5, 1.5];
 
-/// A view whose best match is weaker than this trusts its own steps more than its neighbours', up to a limit.
-const TRUSTED_LIKENESS: f32 = 0.1;
+/// A view with no trusted match counts its own steps for more than its neighbours', up to this limit.
 const MOST_OWN_WEIGHT: f32 = 100.0;
 
 /// Each pool holds this much of an imagined step with the worst outcome on record. Otherwise one chance match would

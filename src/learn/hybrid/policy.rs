@@ -7,15 +7,19 @@ use ndarray::{Array1, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::caution::Caution;
+use super::cues::CuePolicy;
 use super::index::Index;
 use super::recall::{POWER, Recollection, Search, Vote, sharpened};
 use super::solution::{Record, Solution, below};
-use super::steering::{Advice, Steering};
+use super::steering::Steering;
 use crate::learn::{Algorithm, Assessment, Evidence, ValueFunction};
 use crate::vision::Features;
 
 /// How many tries a view's pooled value counts as. It speaks for actions that only the view's neighbours took.
 const POOLED_TRIES: f64 = 0.5;
+
+/// Where cues decide, strange ones mean that the robot is lost, unless the view is at least this familiar.
+const KNOWN_PLACE: f64 = 0.35;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HybridPolicy {
@@ -28,26 +32,46 @@ pub struct HybridPolicy {
     pub(super) lost_below: f32,
     /// Some stored view had no features.
     pub(super) knows_blank: bool,
-    /// Written after the rest, since format 1 has none.
+    /// These two are written after the rest, since format 1 has neither.
     #[serde(skip)]
     pub(super) steering: Arc<Steering>,
+    #[serde(skip)]
+    pub(super) cues: Arc<CuePolicy>,
 }
 
 impl HybridPolicy {
     /// Reads what follows the rest of it in a file.
-    pub(in crate::learn) fn take_steering<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
-        let (steering, rest) = postcard::take_from_bytes(bytes).ok()?;
-        self.steering = steering;
+    pub(in crate::learn) fn take_additions<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let rest;
+        ((self.steering, self.cues), rest) = postcard::take_from_bytes(bytes).ok()?;
         Some(rest)
     }
 
-    fn is_strange(&self, recalled: &Recollection) -> bool {
-        recalled.familiarity < self.lost_below
-    }
-
-    fn advice(&self, features: &Features, recalled: &Recollection) -> Option<Advice> {
+    /// An assessment, and whether the picture as a whole had a larger part in it than the recalled views.
+    fn judge(&self, features: &Features, recalled: &Recollection) -> (Assessment, bool) {
         let weights = Vec::from_iter(sharpened(&recalled.alike, POWER));
-        self.steering.advise(&self.index, features, Some(&weights[..]).filter(|_| !self.is_strange(recalled)))
+        let mut found = if weights.is_empty() { self.guess() } else { self.pool(&weights) };
+        let appraisal = self.cues.appraise(features);
+        appraisal.iter().for_each(|appraisal| appraisal.join(&mut found, !weights.is_empty()));
+        if let Some((&(_, likeness), tries)) = recalled.alike.first().zip(found.tries.as_ref()) {
+            self.caution.apply(&mut found.penalties, tries, likeness, 1.0 - found.by_cues);
+        }
+        let familiarity = f64::from(recalled.familiarity);
+        // Even a strange view has a best match, whose tries should not count in full.
+        found.tries.iter_mut().flatten().for_each(|tries| *tries *= familiarity);
+        let is_strange = recalled.familiarity < self.lost_below;
+        let lost = match appraisal.filter(|_| found.goes_by_cues()) {
+            Some(appraisal) => self.lost_below > 0.0 && appraisal.is_strange && familiarity < KNOWN_PLACE,
+            None if features.is_empty() => !self.knows_blank,
+            None => is_strange,
+        };
+        let advice = self.steering.advise(&self.index, features, Some(&weights[..]).filter(|_| !is_strange));
+        let by_whole_picture = advice.as_ref().map_or(found.goes_by_cues(), |advice| advice.by_layout);
+        let steering = advice.map(|advice| advice.velocity);
+        // What a strange view happens to recall says nothing against the layout's advice.
+        found.shown.take_if(|_| lost && steering.is_some());
+        let (familiarity, novelty) = (Some(familiarity), self.cues.novelty(features).unwrap_or_default());
+        (Assessment { familiarity, novelty, lost: lost && steering.is_none(), steering, ..found }, by_whole_picture)
     }
 
     /// What can be said of a view like those of `weights`.
@@ -104,7 +128,7 @@ impl ValueFunction for HybridPolicy {
     }
 
     fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        postcard::to_stdvec(&(self, &self.steering))
+        postcard::to_stdvec(&(self, &self.steering, &self.cues))
     }
 
     fn interactions(&self) -> Option<u64> {
@@ -118,6 +142,7 @@ impl ValueFunction for HybridPolicy {
             && (0.0..=1.0).contains(&self.search.overlap)
             && action_count > 0
             && self.steering.is_valid()
+            && self.cues.is_valid(action_count)
             && self.caution.is_valid(action_count)
             && means.len() == action_count
             && values.len() == self.index.view_count()
@@ -126,38 +151,26 @@ impl ValueFunction for HybridPolicy {
     }
 
     fn assess(&self, features: &Features) -> Assessment {
-        let recalled = self.search.recall(&self.index, features, None);
-        let weights: Vec<_> = sharpened(&recalled.alike, POWER).collect();
-        let mut found = if weights.is_empty() { self.guess() } else { self.pool(&weights) };
-        if let Some((&(_, likeness), tries)) = recalled.alike.first().zip(found.tries.as_ref()) {
-            self.caution.apply(&mut found.penalties, tries, likeness);
-        }
-        let familiarity = f64::from(recalled.familiarity);
-        // Even a strange view has a best match, whose tries should not count in full.
-        found.tries.iter_mut().flatten().for_each(|tries| *tries *= familiarity);
-        let lost = if features.is_empty() { !self.knows_blank } else { self.is_strange(&recalled) };
-        let steering = self.advice(features, &recalled).map(|advice| advice.velocity);
-        // What a strange view happens to recall says nothing against the layout's advice.
-        found.shown.take_if(|_| lost && steering.is_some());
-        Assessment { familiarity: Some(familiarity), lost: lost && steering.is_none(), steering, ..found }
+        self.judge(features, &self.search.recall(&self.index, features, None)).0
     }
 
-    /// A feature weighs what its votes gave to the recalled views, and favours what is best in those.
+    /// A feature weighs what its votes gave to recalled views in which the chosen action leads. Where the picture as a
+    /// whole decided, none does.
     fn explain(&self, features: &Features) -> Vec<Evidence> {
         let recalled = self.search.recall(&self.index, features, None);
-        if self.advice(features, &recalled).is_some_and(|advice| advice.by_layout) {
-            return Vec::new();
-        }
-        let weights: HashMap<usize, f32> = sharpened(&recalled.alike, POWER).collect();
+        let (found, by_whole_picture) = self.judge(features, &recalled);
+        let favours = found.best();
+        let lead_in =
+            |(view, weight): (usize, f32)| (view, f64::from(weight) * self.pool(&[(view, 1.0)]).lead(favours));
+        let leads: HashMap<usize, f64> = sharpened(&recalled.alike, POWER).map(lead_in).collect();
         let evidence = |votes: &[Vote]| {
-            let supported = votes
-                .iter()
-                .filter_map(|vote| Some((vote.view as usize, vote.weight * weights.get(&(vote.view as usize))?)));
-            let supported: Vec<(usize, f32)> = supported.filter(|(_, weight)| *weight > 0.0).collect();
-            let weight: f32 = supported.iter().map(|(_, weight)| weight).sum();
-            let scaled: Vec<_> = supported.iter().map(|&(view, own)| (view, own / weight)).collect();
-            let favours = (weight > 0.0).then(|| self.pool(&scaled).best())?;
-            Some(Evidence { feature: votes[0].feature as usize, favours, weight: weight.into() })
+            let each = votes.iter().filter_map(|vote| Some(f64::from(vote.weight) * leads.get(&(vote.view as usize))?));
+            let weight = each.sum();
+            (weight > 0.0 && !by_whole_picture).then_some(Evidence {
+                feature: votes[0].feature as usize,
+                favours,
+                weight,
+            })
         };
         recalled.votes.chunk_by(|a, b| a.feature == b.feature).filter_map(evidence).collect()
     }

@@ -22,6 +22,9 @@ const CROWDED_BITS: u32 = 52;
 /// no context to sort out its neighbours.
 pub const POWER: f32 = 4.0;
 
+/// A weaker match may well be of another place.
+pub const TRUSTED_LIKENESS: f32 = 0.1;
+
 /// A stored view, and how like the given one it is.
 pub type Likeness = (u32, f32);
 

@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::core::ActionId;
+use crate::core::{ActionId, Actions};
 use crate::forest::{Forest, GrowError, Job, Threads};
 use crate::learn::tests::{corridor, view, wander};
 use crate::vision::Features;
@@ -12,7 +12,7 @@ use crate::vision::Features;
 const WIDTH: usize = 128;
 
 fn learned(settings: &HybridSettings, discount: f64, experience: &Experience) -> Arc<dyn ValueFunction> {
-    Hybrid::new(settings, discount, 0, Arc::new(Threads)).refine(experience, &mut |_| ()).unwrap()
+    Hybrid::new(settings, &Actions::default(), discount, 0, Arc::new(Threads)).refine(experience, &mut |_| ()).unwrap()
 }
 
 /// Adds an episode that takes each action in its frame, at a cost of 1, and ends with `last_reward`.
@@ -142,7 +142,9 @@ fn value_does_not_leak_between_two_places_that_look_alike() {
         let [good, bad] = starts.each_ref().map(|start| (iteration.policy)().assess(start).values[0]);
         gaps.push(good - bad);
     };
-    Hybrid::new(&HybridSettings::default(), 0.9, 0, Arc::new(Threads)).refine(&experience, &mut watch).unwrap();
+    Hybrid::new(&HybridSettings::default(), &Actions::default(), 0.9, 0, Arc::new(Threads))
+        .refine(&experience, &mut watch)
+        .unwrap();
     // The true gap is 81.
     assert!(gaps[0] < 40.0 && gaps[PASSES - 1] > 65.0, "{gaps:?}");
 }
@@ -157,7 +159,7 @@ fn the_forest_is_regrown_only_when_the_views_have_grown_by_half() {
         }
     }
     let (grower, (mut experience, mut rng)) = (Arc::new(Counting(AtomicUsize::new(0))), corridor(2, 0));
-    let mut learner = Hybrid::new(&HybridSettings::default(), 0.8, 0, grower.clone());
+    let mut learner = Hybrid::new(&HybridSettings::default(), &Actions::default(), 0.8, 0, grower.clone());
     let forests = [100, 20, 20, 40].map(|steps| {
         wander(&mut experience, steps, &mut rng);
         learner.refine(&experience, &mut |_| ()).unwrap();
@@ -169,7 +171,7 @@ fn the_forest_is_regrown_only_when_the_views_have_grown_by_half() {
 #[test]
 fn a_new_place_is_learned_without_regrowing_the_forest() {
     let (mut experience, mut rng) = corridor(2, 100);
-    let mut learner = Hybrid::new(&HybridSettings::default(), 0.8, 0, Arc::new(Threads));
+    let mut learner = Hybrid::new(&HybridSettings::default(), &Actions::default(), 0.8, 0, Arc::new(Threads));
     assert!(learner.refine(&experience, &mut |_| ()).unwrap().assess(&view(9, &mut rng)).lost);
     for (action, reward) in [(0, 6.0), (1, 2.0)] {
         drive(&mut experience, vec![(view(9, &mut rng), action)], reward, false);

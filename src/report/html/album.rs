@@ -23,7 +23,11 @@ impl Album<'_> {
         let stored = self.run.pictures(self.history.key(frame))?;
         let pictures = stored.iter().map(|jpeg| decode_picture(jpeg)).collect::<Result<_, _>>();
         let features = Arc::clone(&self.history.experience().frames()[frame.0]);
-        Ok(Percept { pictures: pictures.context("a stored frame is damaged")?, features })
+        Ok(Percept {
+            pictures: pictures.context("a stored frame is damaged")?,
+            width: self.settings.features.width,
+            features,
+        })
     }
 
     /// The part of the picture that one feature describes, upright.
@@ -35,9 +39,10 @@ impl Album<'_> {
             FeatureKind::ColourInvariants => 2.0 * keypoint.size,
             FeatureKind::Sift => (6.0 * keypoint.size).max(24.0),
         };
+        let scale = picture.width() as f32 / percept.width as f32;
         let offset = |pixel: u32| ((pixel as f32 + 0.5) / PATCH_PIXELS as f32 - 0.5) * side;
         let patch = Picture::from_fn(PATCH_PIXELS, PATCH_PIXELS, |x, y| {
-            sample(picture, keypoint.x + offset(x), keypoint.y + offset(y))
+            sample(picture, scale * (keypoint.x + offset(x)), scale * (keypoint.y + offset(y)))
         });
         image(&patch, "patch", "the image patch of a feature")
     }

@@ -38,7 +38,7 @@ pub fn samples(album: &Album, policy: &Policy) -> Result<Markup> {
                 @let percept = album.percept(*frame)?;
                 @let largest = assessment.values.iter().map(|value| value.abs()).fold(f64::MIN_POSITIVE, f64::max);
                 figure {
-                    (image(&marked_frames(&percept, policy, 640)?, "view", "a stored view, with its features marked")?)
+                    (image(&marked_frames(&percept, policy, actions, 640)?, "view", "a stored view, with its features marked")?)
                     figcaption {
                         table {
                             @for ((action, _), value) in actions.iter().zip(&assessment.values) {
@@ -59,8 +59,9 @@ pub fn samples(album: &Album, policy: &Policy) -> Result<Markup> {
             }
         }
     };
-    let introduction = "What the policy makes of some stored views. A ring marks each feature that it used, in the colour of \
-        the action that the feature favours. Under the action values are the patches that weighed most.";
+    let introduction = "What the policy makes of some stored views. Boxes mark the regions that decided: hiding them does most to \
+        change its mind. A disc in a box shows the colour that mattered there. A ring marks each feature that it used, in the \
+        colour of the action that the feature favours. Under the action values are the patches that weighed most.";
     Ok(section("decisions", "Sample decisions", introduction, cards))
 }
 
@@ -88,7 +89,7 @@ pub fn largest_residuals(album: &Album, policy: &Policy) -> Result<Markup> {
         div.cards.small {
             @for (step, episode) in steps.into_iter().take(RESIDUALS) {
                 figure {
-                    (image(&side_by_side(&album.percept(step.frame)?), "view", "a stored view")?)
+                    (image(&side_by_side(&album.percept(step.frame)?, album.settings.features.width)?, "view", "a stored view")?)
                     figcaption {
                         p { (chip(actions, step.action)) " in episode " (episode) }
                         p.note { (format!("expected {:.1}, found {:.1}", expected(step), found(step))) }

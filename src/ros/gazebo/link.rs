@@ -16,7 +16,7 @@ use rand_chacha::ChaCha8Rng;
 
 use visuomotor::core::{Stamp, Velocity};
 use visuomotor::settings::{GazeboNames, GazeboSettings};
-use visuomotor::tasks::{Goal, Pose, Starts};
+use visuomotor::tasks::{Goal, Pose, Slip, Starts};
 use visuomotor::vision::RawImage;
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
@@ -39,6 +39,8 @@ pub struct Link {
     /// The height at which the model was put into the world.
     height: f64,
     starts: (Starts, Goal, ChaCha8Rng),
+    /// This episode's, the most that it can be, and what it is drawn from.
+    slip: (Slip, f64, ChaCha8Rng),
     /// The length of one step of physics, in nanoseconds.
     pub tick: i64,
 }
@@ -105,7 +107,8 @@ impl Link {
         let commands = node.advertise(&names.commands).context("gazebo.commands is not a valid topic")?;
         let (sender, news) = channel();
         let starts = (settings.starts.clone(), settings.goal.clone(), ChaCha8Rng::seed_from_u64(settings.seed));
-        let mut link = Self { node, names: names.clone(), commands, sender, news, height: 0.0, starts, tick: 0 };
+        let slip = (Slip::default(), settings.slip, ChaCha8Rng::seed_from_u64(!settings.seed));
+        let mut link = Self { node, names: names.clone(), commands, sender, news, height: 0.0, starts, slip, tick: 0 };
 
         let scene: gz_msgs::scene::Scene = link.ask("scene/info", &Empty::new())?;
         let model = scene.model.iter().find(|model| model.name == names.model).with_context(|| {
@@ -175,7 +178,7 @@ impl Link {
     }
 
     pub fn drive(&mut self, velocity: Velocity) {
-        let [x, y, z, roll, pitch, yaw] = velocity.axes();
+        let [x, y, z, roll, pitch, yaw] = self.slip.0.applied_to(velocity).axes();
         let (linear, angular) = (Some(vector(x, y, z)).into(), Some(vector(roll, pitch, yaw)).into());
         let _ = self.commands.publish(&Twist { linear, angular, ..Default::default() });
     }
@@ -183,6 +186,8 @@ impl Link {
     /// Puts the robot at a new start. Its velocity would survive that, so it is stopped too.
     pub fn place_robot(&mut self) -> Result<()> {
         self.drive(Velocity::ZERO);
+        let (slip, most, rng) = &mut self.slip;
+        *slip = Slip::draw(*most, rng);
         let (starts, goal, rng) = &mut self.starts;
         let start = starts.draw(goal, rng);
         let (z, w) = (start.heading / 2.0).sin_cos();

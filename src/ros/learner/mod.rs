@@ -4,6 +4,7 @@
 mod diagnostics;
 mod inputs;
 mod outputs;
+mod painter;
 mod shared;
 
 use std::process::ExitCode;

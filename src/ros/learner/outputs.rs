@@ -5,17 +5,16 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
-use r2r::sensor_msgs::msg::Image;
 use r2r::visuomotor::msg;
 
+use super::painter::Painter;
 use super::shared::Shared;
 use crate::agent::{Episode, Request, State, Status};
 use crate::control::{Decision, Event, Robot};
 use crate::core::{Actions, Ending, Now, Velocity};
 use crate::learn::Policy;
-use crate::report::debug_picture;
 use crate::ros::clock::{Clock, Every};
-use crate::ros::messages::{header, image, twist};
+use crate::ros::messages::{header, twist};
 use crate::ros::node::{Node, Publisher};
 use crate::ros::topics::queue;
 use crate::settings::LearnerSettings;
@@ -30,7 +29,7 @@ pub struct Outputs {
     decisions: Publisher<msg::Decision>,
     episodes: Publisher<msg::Episode>,
     statuses: Publisher<msg::Status>,
-    debug_images: Publisher<Image>,
+    painter: Painter,
     status: Option<Status>,
     status_due: Every,
     log_due: Every,
@@ -46,7 +45,7 @@ impl Outputs {
             decisions: node.publisher("~/decision", queue(10))?,
             episodes: node.publisher("~/episode", queue(100))?,
             statuses: node.publisher("~/status", queue(10))?,
-            debug_images: node.publisher("~/debug_image", queue(1))?,
+            painter: Painter::new(node.publisher("~/debug_image", queue(1))?, settings.control.agent.actions.clone()),
             status: None,
             status_due: Every::new(0.2),
             log_due: Every::new(3.0),
@@ -112,12 +111,7 @@ impl Robot for Outputs {
             explored: decision.explored,
             familiarity: decision.familiarity.unwrap_or(f64::NAN),
         });
-        if self.debug_images.has_listeners() {
-            let drawn = policy.map(|policy| debug_picture(&view.percept, policy, &self.actions));
-            if let Some(picture) = drawn.or_else(|| view.percept.pictures.first().cloned()) {
-                self.debug_images.send(&image(header, picture.into()));
-            }
-        }
+        self.painter.offer(header, view, policy);
     }
 
     fn episode_ended(&mut self, Episode { number, steps, total_reward }: Episode, ending: Ending) {

@@ -54,7 +54,7 @@ impl Sighting {
                 .any(|marker| marker.id == settings.marker.id && marker.size >= settings.marker.size));
         }
         let seen = FeatureSettings::default().perceive(vec![picture])?;
-        Ok(settings.photo.recognises(&seen.features, &seen.pictures[0], &self.photos))
+        Ok(settings.photo.recognises(&seen.features, seen.extent(0), &self.photos))
     }
 
     pub fn problem(&self, node: &Node) -> Option<String> {

@@ -1,18 +1,20 @@
 //! From the layout of the whole picture straight to a velocity, by kernel ridge regression on some of the stored
-//! layouts. It steers by the shape of the way ahead, so it works where no place is recalled.
+//! layouts and by a forest, which err in different ways. It steers by the shape of the way ahead, so it works where no place is recalled.
 
 use nalgebra::DMatrix;
-use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, concatenate, s};
 use serde::{Deserialize, Serialize};
 
 use super::super::atlas::quantile;
 use super::shown::Shown;
 use crate::core::Velocity;
+use crate::forest::{Forest, Recipe};
 use crate::vision::{Extractor, Features, Layout};
 
 /// The most layouts that are kept, and the most steps in each part of the split that are learned from.
 const LANDMARKS: usize = 768;
 const MOST_STEPS: usize = 8000;
+const TURN_TREES: Recipe = Recipe { trees: 48, min_split: 30, seed: 0 };
 const RIDGE: f64 = 0.5;
 /// Keeps the equations sound where landmarks are equal.
 const JITTER: f64 = 1e-3;
@@ -73,6 +75,7 @@ pub struct Reflex {
     /// The greatest squared distance of a familiar layout from its nearest landmark, as a share of `spread`.
     reach: f32,
     typical_turn: f64,
+    turns: Forest,
 }
 
 pub struct Response {
@@ -121,9 +124,13 @@ impl Reflex {
         let sizes = plain.1.column(TURN_SIZE);
         let typical_turn = sizes.pow2().sum() / sizes.sum().max(f64::MIN_POSITIVE);
         let [margin, mirrored_margin] = Examples::of(between);
-        let more = [test, margin].into_iter().chain([mirrored_test, mirrored_margin].into_iter().filter(|_| mirrors));
-        let all = solve(&more.fold(so_far, |sums, examples| with(&sums, &examples)))?;
-        Some([tested, all].map(|weights| Self {
+        let sides = |plain, mirrored| [Some(plain), Some(mirrored).filter(|_| mirrors)].into_iter().flatten();
+        let more = || sides(&test, &mirrored_test).chain(sides(&margin, &mirrored_margin));
+        let all = solve(&more().fold(so_far, |sums, examples| with(&sums, examples)))?;
+        let (tested_turns, all_turns) =
+            (turns(sides(&plain, &mirrored)), turns(sides(&plain, &mirrored).chain(more())));
+        Some([(tested, tested_turns), (all, all_turns)].map(|(weights, turns)| Self {
+            turns,
             landmarks: landmarks.iter().copied().collect(),
             spread,
             reach,
@@ -135,7 +142,7 @@ impl Reflex {
 
     pub fn is_valid(&self) -> bool {
         let mut numbers = self.weights.iter().flatten().chain(&self.mean);
-        self.spread > 0.0 && numbers.all(|&number| (number as f32).is_finite())
+        self.spread > 0.0 && self.turns.is_valid(Layout.width()) && numbers.all(|&number| (number as f32).is_finite())
     }
 
     /// `None` for a layout that is not familiar.
@@ -147,6 +154,7 @@ impl Reflex {
             axes.iter_mut().zip(weights).for_each(|(axis, weight)| *axis += weight * f64::from((-distance).exp()));
             nearest = nearest.min(distance);
         }
+        axes[TURN] = axes[TURN].midpoint(self.turns.predict(aview1(layout).insert_axis(Axis(0)))[0]);
         let is_fork = (axes[TURN_SIZE] - axes[TURN].abs()) / 2.0 > FORK * self.typical_turn;
         if is_fork {
             axes[TURN] = axes[TURN_SIZE].copysign(axes[TURN]);
@@ -154,6 +162,15 @@ impl Reflex {
         let velocity = Velocity::from_axes(std::array::from_fn(|axis| axes[axis]));
         (nearest < self.reach).then_some(Response { velocity, is_fork })
     }
+}
+
+fn turns<'a>(examples: impl Iterator<Item = &'a Examples>) -> Forest {
+    let rows =
+        examples.flat_map(|Examples(layouts, velocities)| layouts.rows().into_iter().zip(velocities.column(TURN)));
+    Forest::grow(
+        &Vec::from_iter(rows.filter_map(|(layout, &turn)| Some((layout.to_slice()?, turn as f32)))),
+        TURN_TREES,
+    )
 }
 
 /// How like each landmark each layout is, from 0 to 1.
