@@ -75,7 +75,10 @@ def describe(name: str, by_seed: tuple[dict, ...]) -> str:
 
     means = [statistics.mean(found["returns"]) for found in by_seed]
     gains = [100 * statistics.mean(total > 0 for total in found["returns"]) for found in by_seed]
-    seconds, lost = statistics.mean(found["cpu_seconds"] for found in by_seed), sum(found.get("lost", 0) for found in by_seed)
+    seconds, lost = (
+        statistics.mean(found["cpu_seconds"] for found in by_seed),
+        sum(found.get("lost", 0) for found in by_seed),
+    )
     return (
         f"{name}, {by_seed[0]['interactions']} interactions: return {figure(means, 0 if max(means) > 10 else 2)}, "
         f"above zero in {figure(gains, 0)}%, {lost} lost, {seconds:.0f} CPU s"
@@ -91,7 +94,10 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name in options.only:
             try:
-                runs = [ours(options, seed, folder / f"seed-{seed}") if name == DRIVERS[0] else peer(name, options, seed) for seed in seeds]
+                runs = [
+                    ours(options, seed, folder / f"seed-{seed}") if name == DRIVERS[0] else peer(name, options, seed)
+                    for seed in seeds
+                ]
             except (ChildProcessError, subprocess.CalledProcessError) as error:
                 logs = [log.read_text()[-1000:] for log in sorted(folder.glob("*.log"))[-1:] if name == DRIVERS[0]]
                 sys.exit("".join([*logs, f"gym: {error}"]))

@@ -22,7 +22,7 @@ from std_srvs.srv import Trigger
 from visuomotor.msg import Decision, Reward
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
-from bags import Message, command, grey_frame, reward, stored_steps, write_bag
+from bags import Message, command, raw_frame, reward, stored_steps, write_bag
 from demo import STARTS, Demo
 from nodes import Nodes, configs
 from recorder import record_room
@@ -126,7 +126,7 @@ def large(folder: Path, _: argparse.Namespace) -> None:
     def messages(frames: int) -> Iterator[Message]:
         rng = np.random.default_rng(0)
         for tick in range(frames):
-            yield grey_frame(tick / 30, rng.integers(0, 256, (48, 64), np.uint8).repeat(15, 0).repeat(15, 1))
+            yield raw_frame(tick / 30, rng.integers(0, 256, (48, 64), np.uint8).repeat(15, 0).repeat(15, 1))
             yield from [command(tick / 30, 0.2, 0.0), reward(tick / 30, -0.1)]
 
     for storage in ("mcap", "sqlite3"):

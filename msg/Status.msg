@@ -18,3 +18,6 @@ uint64 interactions
 # The velocity of each action, for programs that drive by hand.
 string[] action_names
 geometry_msgs/Twist[] action_commands
+
+# How far the robot is along a taught route, from 0 at its start to 1 at the goal. NaN when it is on none.
+float64 progress

@@ -109,7 +109,9 @@ class GymWorld(Node):
         arguments = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("arguments").items()}
         name = str(given.get("world", ""))
         self.suite = Suite.of(name)
-        self.world = make_world(name, str(given.get("module", self.suite.module)), {**self.suite.arguments, **arguments})
+        self.world = make_world(
+            name, str(given.get("module", self.suite.module)), {**self.suite.arguments, **arguments}
+        )
         every = every_action(self.world)
         self.actions = given.get("world_actions") or self.suite.actions(self.world)
         if not isinstance(self.actions, list) or any(action not in every for action in self.actions):

@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from bags import Message, command, grey_frame, header, message, query, reward, stored_steps, velocity, write_bag
+from bags import Message, command, header, message, query, raw_frame, reward, stored_steps, velocity, write_bag
 from nodes import CHECKOUT, configs
 from recorder import record_room
 from rig import inspect, refusal, visuomotor
@@ -27,7 +27,7 @@ def drive(route=ROUTE, start=100.0, rewarded=True, stamped=False):
     messages = []
     for tick in range(5 * len(route) + 1):
         seconds, step = start + tick / 10, tick // 5
-        messages.append(grey_frame(seconds, pixels(round(seconds * 10))))
+        messages.append(raw_frame(seconds, pixels(round(seconds * 10))))
         messages.append(command(seconds, *SPEEDS[[*route, None][step]], stamped))
         if rewarded and tick % 5 == 4:
             messages.append(reward(seconds + 0.05, step + 1.0, terminated=step + 1 == len(route)))
@@ -183,7 +183,7 @@ def test_training_with_other_features_makes_a_new_run_and_leaves_the_old(tmp_pat
 
 @pytest.mark.parametrize("lateness", [-0.002, 0.0015, 0.02])
 def test_a_last_reward_counts_though_the_nodes_answer_reaches_the_recorder_first(tmp_path, lateness):
-    messages = [grey_frame(100 + tick / 10, pixels(tick)) for tick in range(12)]
+    messages = [raw_frame(100 + tick / 10, pixels(tick)) for tick in range(12)]
     for seconds, action in [(100.0, LEFT), (100.5, FORWARD)]:
         twist = velocity(*SPEEDS[action])
         fields = (header(seconds), action, "", twist, np.zeros(3), False, 1.0)

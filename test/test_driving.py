@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from bags import command, grey_frame, header, make, message, query, write_bag
+from bags import command, header, make, message, query, raw_frame, write_bag
 from rig import inspect, refusal, visuomotor
 from test_bags import ROUTE, SMALL, SPEEDS, drive, pixels
 
@@ -13,7 +13,7 @@ TICKS = 200
 
 
 def frames(start=100.0):
-    return [grey_frame(start + tick / 10, pixels(tick)) for tick in range(TICKS + 1)]
+    return [raw_frame(start + tick / 10, pixels(tick)) for tick in range(TICKS + 1)]
 
 
 def steered(speed=0.2, turn=0.5, start=100.0):
@@ -72,7 +72,7 @@ def test_a_driver_that_sends_only_changes_loses_no_step(tmp_path):
 def test_an_idle_tools_zeros_and_a_drifting_stick_change_no_step(tmp_path):
     idle = [command(100.05 + tick / 10, 0.0, 0.0) for tick in range(40)]
     drifting = [command(104.1 + tick / 10, 0.0, 0.004) for tick in range(60)]
-    waiting = [grey_frame(104.1 + tick / 10, pixels(tick)) for tick in range(60)]
+    waiting = [raw_frame(104.1 + tick / 10, pixels(tick)) for tick in range(60)]
     output = load(tmp_path, sorted(drive(rewarded=False) + idle + drifting + waiting), options=["--goal-at-end"])
     assert taken(tmp_path / "run") == ROUTE and "kept only" not in output
     assert list(actions(tmp_path / "run").values()) == [SPEEDS[action] for action in range(3)]
@@ -100,7 +100,7 @@ def test_a_bag_whose_camera_mostly_failed_says_so_first(tmp_path):
 
 def test_a_camera_that_froze_on_the_way_or_from_the_start_teaches_nothing_of_the_rest(tmp_path):
     def frozen_from(first):
-        still = [grey_frame(100 + tick / 10, pixels(min(tick, first))) for tick in range(TICKS + 1)]
+        still = [raw_frame(100 + tick / 10, pixels(min(tick, first))) for tick in range(TICKS + 1)]
         return sorted(still + [each for each in steered() if each.topic != "/image"])
 
     assert "no whole step" in refusal("import", write_bag(tmp_path / "frozen", frozen_from(0)), tmp_path / "run")

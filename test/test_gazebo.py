@@ -2,9 +2,12 @@
 
 import math
 import shutil
+import subprocess
+import sys
 
 import pytest
 from nav_msgs.msg import Odometry
+from nodes import CHECKOUT
 from rig import twist, wait_for
 from sensor_msgs.msg import Image, LaserScan
 from visuomotor.msg import Decision, Reward
@@ -66,3 +69,9 @@ def test_running_freely_the_hallway_robot_sees_scans_and_is_refereed_and_a_wrong
     rig.publisher(type(twist()), "cmd_vel").publish(twist(0.2))
     assert wait_for(lambda: rewards, "a collision")[0].reward == -20
     assert "scan shows an obstacle" in rig.log() and "does not link" not in rig.log()
+
+
+def test_one_drive_through_the_flat_is_repeated_in_other_light():
+    words = [CHECKOUT / "benches" / "route.py", CHECKOUT / "worlds" / "flat", "study", "--cases", "changed"]
+    done = subprocess.run([sys.executable, *words, "--starts", "2", "--no-baseline"], capture_output=True, text=True)
+    assert "study, changed: 2/2" in done.stdout, done

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 import pytest
-from bags import command, grey_frame, header, message, query, write_bag
+from bags import command, header, message, query, raw_frame, write_bag
 from rig import Base, inspect, refusal, visuomotor, wait_for
 from scenes import HEIGHT, WIDTH, image, noisy, wall, with_chassis
 from sensor_msgs.msg import CameraInfo, Image
@@ -108,7 +108,7 @@ def teach(folder, seen, blank_at=None, **options):
         messages = []
         for tick in range(17):
             seconds, pixels = 100 * (drive + 1) + tick / 4, seen(wall(2 - tick / 20, 15 * (drive - 1)))
-            messages.append(grey_frame(seconds, noisy(0 * pixels + 90 if tick == blank_at else pixels)))
+            messages.append(raw_frame(seconds, noisy(0 * pixels + 90 if tick == blank_at else pixels)))
             messages.append(command(seconds, 0.2 * (tick < 16), 0))
         bags.append(write_bag(folder / f"bag{drive}", messages))
     visuomotor("import", *bags, folder / "run", "--goal-at-end")
@@ -208,7 +208,7 @@ def test_a_bags_faulty_frames_are_left_out_and_named(tmp_path, fault, cause):
         if tick > 30 and fault != "late":
             pixels = wall(2) if fault == "frozen" else np.vstack([pixels[:96], np.full((144, WIDTH), 128, np.uint8)])
         lag = 0.08 * max(0, tick - 30) * (fault == "late")
-        return grey_frame(seconds - lag, pixels)._replace(nanoseconds=round(seconds * 1e9))
+        return raw_frame(seconds - lag, pixels)._replace(nanoseconds=round(seconds * 1e9))
 
     assert cause in visuomotor("import", *recorded(tmp_path, frame)).stdout
     assert 6 <= inspect(tmp_path / "run")["interactions"] <= 8
@@ -217,5 +217,5 @@ def test_a_bags_faulty_frames_are_left_out_and_named(tmp_path, fault, cause):
 def test_a_bag_from_a_camera_of_another_shape_adds_nothing(tmp_path):
     teach(tmp_path, np.copy)
     before = inspect(tmp_path / "run")["interactions"]
-    assert "320 × 180" in refusal("import", *recorded(tmp_path, lambda at, _, pixels: grey_frame(at, pixels[30:210])))
+    assert "320 × 180" in refusal("import", *recorded(tmp_path, lambda at, _, pixels: raw_frame(at, pixels[30:210])))
     assert inspect(tmp_path / "run")["interactions"] == before

@@ -71,7 +71,10 @@ def test_each_record_is_a_step_and_the_run_is_made_to_suit(tmp_path):
     output = visuomotor("import", write_tub(tmp_path / "tub", driven), tmp_path / "run").stdout
     seconds = [0.05] * 4 + [0.07, 0.03] + [0.05] * 33
     assert steps(tmp_path / "run") == [(1, time, 0.125, -1.5 * LAP[at], "person") for at, time in enumerate(seconds)]
-    assert [setting(tmp_path / "run", name) for name in ("step.duration", "features.width")] == [0.05, 96]
+    assert setting(tmp_path / "run", "step.duration") == 0.05
+    # A JPEG's height and width follow its start-of-frame marker.
+    [(jpeg,)] = query(tmp_path / "run", "SELECT jpeg FROM pictures LIMIT 1")
+    assert int.from_bytes(jpeg[jpeg.index(b"\xff\xc0") + 7 :][:2], "big") == 96
     assert setting(tmp_path / "run", "actions.names") == ["forward", "left", "right", "hard_left", "hard_right"]
     assert [action for (action,) in steps(tmp_path / "run", "action")] == [
         {0.0: 0, 0.5: 2, -1.0: 3, 1.0: 4}[angle] for angle in LAP[:-1]

@@ -47,9 +47,10 @@ def header(seconds: float) -> Any:
     return make("std_msgs/msg/Header", make("builtin_interfaces/msg/Time", *divmod(round(seconds * 1e9), 10**9)), "")
 
 
-def grey_frame(seconds: float, pixels: np.ndarray, topic: str = "/image") -> Message:
-    height, width = pixels.shape
-    fields = (header(seconds), height, width, "mono8", 0, width, pixels.ravel())
+def raw_frame(seconds: float, pixels: np.ndarray, topic: str = "/image") -> Message:
+    """Grey or RGB."""
+    encoding = "mono8" if pixels.ndim == 2 else "rgb8"
+    fields = (header(seconds), *pixels.shape[:2], encoding, 0, pixels[0].size, pixels.ravel())
     return message(seconds, topic, "sensor_msgs/msg/Image", *fields)
 
 

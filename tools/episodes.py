@@ -6,6 +6,7 @@ from pathlib import Path
 
 import rclpy
 from nodes import Nodes
+from rclpy.node import Node
 from std_srvs.srv import Trigger
 from visuomotor.msg import Episode
 
@@ -20,9 +21,10 @@ def learn(nodes: Nodes, parameters: Mapping[str, object]) -> None:
     nodes.stop(learner)
 
 
-def act_for(nodes: Nodes, run_dir: Path, count: int) -> list[Episode]:
+def act_for(nodes: Nodes, run_dir: Path, count: int, listener: Node | None = None) -> list[Episode]:
+    """A `listener` goes on hearing its own topics meanwhile."""
     learner = nodes.start("learner", {"run_dir": run_dir, "mode": "act", "autostart": False})
-    node = rclpy.create_node("tester", namespace=nodes.namespace)
+    node = listener or rclpy.create_node("tester", namespace=nodes.namespace)
     episodes: list[Episode] = []
     node.create_subscription(Episode, "learner/episode", episodes.append, count)
     start = node.create_client(Trigger, "learner/start")
@@ -35,5 +37,6 @@ def act_for(nodes: Nodes, run_dir: Path, count: int) -> list[Episode]:
             asked = time.monotonic()
             start.call_async(Trigger.Request())
     nodes.stop(learner)
-    node.destroy_node()
+    if not listener:
+        node.destroy_node()
     return episodes[:count]

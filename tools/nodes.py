@@ -58,10 +58,9 @@ class Nodes:
             words += ["-r", rule]
         return self.run(*words)
 
-    def start_gazebo(self, world: str) -> Process:
-        worlds = CHECKOUT / "worlds"
-        command = ["gz", "sim", "-s", "--headless-rendering", "-v", "1", str(worlds / f"{world}.sdf")]
-        return self.run(*command, GZ_SIM_RESOURCE_PATH=str(worlds / "models"))
+    def start_gazebo(self, world: str, folder: Path = CHECKOUT / "worlds") -> Process:
+        command = ["gz", "sim", "-s", "--headless-rendering", "-v", "1", str(folder / f"{world}.sdf")]
+        return self.run(*command, GZ_SIM_RESOURCE_PATH=f"{folder / 'models'}:{CHECKOUT / 'worlds' / 'models'}")
 
     def stop(self, *processes: Process) -> None:
         for process in processes:

@@ -5,11 +5,9 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-# PyTorch's GPU compiler brings its own LLVM, which crashes beside that of Mesa's renderer.
-sys.modules["triton"] = None  # type: ignore[assignment]
 
 import gymnasium
 import numpy as np
@@ -50,6 +48,10 @@ class AsServed(gymnasium.Wrapper):
         return self.shrunk(observation), float(reward), terminated, truncated, {}
 
 
+def action_of(model: Any, greedy: bool, picture: np.ndarray) -> int:
+    return model.predict(picture, deterministic=greedy)[0]
+
+
 def returns_of(choose: Callable[[np.ndarray], int], world: AsServed, job: dict) -> list[float]:
     returns = []
     for episode in range(job["tests"]):
@@ -65,13 +67,23 @@ def run(job: dict) -> list[dict]:
     world = AsServed(job["task"], job["arguments"])
     if job["driver"] == "random":
         world.action_space.seed(job["seed"])
-        return [{"interactions": 0, "returns": returns_of(lambda _: world.action_space.sample(), world, job), "cpu_seconds": 0}]
+        return [
+            {
+                "interactions": 0,
+                "returns": returns_of(lambda _: world.action_space.sample(), world, job),
+                "cpu_seconds": 0,
+            }
+        ]
     # The networks need returns near 1.
     scaled = gymnasium.wrappers.NormalizeReward(world, DISCOUNT)
     first, last = job["stages"][0], job["stages"][-1]
     common = {"policy": "CnnPolicy", "env": scaled, "gamma": DISCOUNT, "seed": job["seed"], "device": "cpu"}
     # DQN's random steps have dwindled by the first test.
-    model = PPO(**common, **PPO_SETTINGS) if job["driver"] == "ppo" else DQN(**common, **DQN_SETTINGS, buffer_size=last, exploration_fraction=0.8, exploration_final_eps=0.1)
+    model = (
+        PPO(**common, **PPO_SETTINGS)
+        if job["driver"] == "ppo"
+        else DQN(**common, **DQN_SETTINGS, buffer_size=last, exploration_fraction=0.8, exploration_final_eps=0.1)
+    )
     results, seconds = [], 0.0
     for stage in job["stages"]:
         began = time.process_time()
@@ -80,7 +92,7 @@ def run(job: dict) -> list[dict]:
         model.learn(stage - model.num_timesteps, reset_num_timesteps=False)
         seconds += time.process_time() - began
         # A greedy network often sticks at a wall, so it also drives as it does while learning, and the better counts.
-        tests = [returns_of(lambda picture, greedy=greedy: model.predict(picture, deterministic=greedy)[0], world, job) for greedy in (True, False)]  # type: ignore[misc]
+        tests = [returns_of(partial(action_of, model, greedy), world, job) for greedy in (True, False)]
         results.append({"interactions": stage, "returns": max(tests, key=statistics.mean), "cpu_seconds": seconds})
         model.set_env(scaled)
         world.reset(seed=job["seed"] + stage)
@@ -88,5 +100,7 @@ def run(job: dict) -> list[dict]:
 
 
 if __name__ == "__main__":
+    # PyTorch's GPU compiler brings its own LLVM, which crashes beside that of Mesa's renderer.
+    sys.modules["triton"] = None  # type: ignore[assignment]
     torch.set_num_threads(1)
     print(json.dumps(run(json.loads(sys.argv[1]))))

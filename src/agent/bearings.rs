@@ -63,6 +63,7 @@ impl Bearings {
             }
         }
         self.grace = match (assessment.lost, sight.blank) {
+            (false, _) if assessment.searching => 0,
             (false, None) => allowed,
             (false, Some(_)) => self.grace,
             (true, _) if self.grace > 0 => self.grace - 1,

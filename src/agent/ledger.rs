@@ -27,6 +27,8 @@ pub(super) struct Ledger<F, V> {
     pub in_episode: bool,
     pub progress: Progress,
     pub familiarity: Option<f64>,
+    /// The latest sight's progress along a route.
+    pub along: Option<f64>,
     pub commands: Vec<Command<F, V>>,
     /// The latest velocity sent.
     pub commanded: Velocity,
@@ -50,6 +52,7 @@ impl<F, V: Clone> Ledger<F, V> {
             in_episode: false,
             progress,
             familiarity: None,
+            along: None,
             commands: Vec::new(),
             commanded: Velocity::ZERO,
             executed: Motion::default(),
@@ -103,6 +106,7 @@ impl<F, V: Clone> Ledger<F, V> {
             return Some(Ending::MaxSteps);
         }
         self.familiarity = sight.assessment.as_ref().and_then(|assessment| assessment.familiarity);
+        self.along = sight.progress;
         let lost = match self.settings.mode {
             Mode::Act if sight.arrived => {
                 self.in_episode = true;
@@ -139,6 +143,7 @@ impl<F, V: Clone> Ledger<F, V> {
         }
         self.bearings.note_step(sight, action, &self.settings);
         self.familiarity = assessment.and_then(|assessment| assessment.familiarity);
+        self.along = sight.progress;
         let decision = Decision {
             view: sight.view.clone(),
             action,

@@ -16,6 +16,8 @@ pub struct Status {
     pub state: State,
     pub episode: Episode,
     pub familiarity: Option<f64>,
+    /// How far along a taught route the robot is, from 0 to 1.
+    pub progress: Option<f64>,
     pub interactions: u64,
 }
 
@@ -58,12 +60,12 @@ impl<F: Clone, V: Clone> Agent<F, V> {
     }
 
     pub fn status(&self) -> Status {
-        let Ledger { episode, familiarity, progress: Progress { interactions, .. }, .. } = self.ledger;
+        let Ledger { episode, familiarity, along, progress: Progress { interactions, .. }, .. } = self.ledger;
         let state = match &self.stepping {
             Stepping::Timed(timed) => timed.state(),
             Stepping::Lockstep(lockstep) => lockstep.state(),
         };
-        Status { state, episode, familiarity, interactions }
+        Status { state, episode, familiarity, progress: along, interactions }
     }
 
     /// The commands come in the order to carry them out. A stop is first. A step is stored before anything shows

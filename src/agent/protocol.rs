@@ -28,12 +28,14 @@ pub struct Sight<V> {
     pub arrived: bool,
     /// It looks just as the view before it did.
     pub unchanged: bool,
+    /// How far along a taught route it is, from 0 to 1.
+    pub progress: Option<f64>,
 }
 
 impl<V> Sight<V> {
     /// A view that no policy has judged.
     pub fn of(view: V) -> Self {
-        Self { view, assessment: None, intended: None, blank: None, arrived: false, unchanged: false }
+        Self { view, assessment: None, intended: None, blank: None, arrived: false, unchanged: false, progress: None }
     }
 }
 

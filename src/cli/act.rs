@@ -58,14 +58,14 @@ impl Act {
         let axes = ["linear_x", "angular_z"].into_iter().filter(|_| self.commands).map(String::from);
         let names = ["image".into(), "action".into()].into_iter().chain(actions.names()).chain(axes);
         table.write_record(names.map(|name| text_cell(&name)))?;
-        let mut actor = policy.actor();
+        let mut actor = policy.onlooker();
         for batch in self.images.chunks(BATCH * cameras) {
             let views: Vec<_> = batch.par_chunks(cameras).map(describe).collect();
             for (files, features) in batch.chunks(cameras).zip(views) {
                 if !self.sequence {
-                    actor = policy.actor();
+                    actor = policy.onlooker();
                 }
-                let Judgement { assessment, action, command } = actor.see(&*features?, actions);
+                let Judgement { assessment, action, command, .. } = actor.see(&*features?, actions);
                 let command = control.agent.limits.slowed(command);
                 actor.executed(Motion { velocity: command, seconds: control.agent.step.duration });
                 let named = [path_cell(&files[0]), text_cell(&actions[action].name)];

@@ -119,19 +119,17 @@ fn suit_to_tubs(base: &mut LearnerSettings, recordings: Vec<&Recording>) {
         return;
     };
     periods.sort_by(f64::total_cmp);
-    let declared = base.declarations();
-    let allowed = |name: &str, value: f64| {
-        let bounds = declared.iter().find(|parameter| parameter.name == name).and_then(|found| found.about.bounds);
-        bounds.map_or(value, |(low, high)| value.clamp(low, high))
-    };
-    base.control.agent.step.duration = allowed("step.duration", (periods[periods.len() / 2] * 1e3).round() / 1e3);
+    let bounds =
+        base.declarations().iter().find(|found| found.name == "step.duration").and_then(|found| found.about.bounds);
+    let period = (periods[periods.len() / 2] * 1e3).round() / 1e3;
+    base.control.agent.step.duration = bounds.map_or(period, |(low, high)| period.clamp(low, high));
 }
 
 /// What the recordings decided, where no parameter did.
 fn choices(before: &LearnerSettings, after: &LearnerSettings, derives_actions: bool) -> Vec<String> {
-    let (before, values) = (before.values(), after.values());
-    let changed = ["step.duration"].into_iter().filter(|name| before[*name] != values[*name]);
-    let mut lines: Vec<String> = changed.map(|name| format!("{name} is {}, to suit the tub", values[name])).collect();
+    let [before, duration] = [before, after].map(|settings| settings.control.agent.step.duration);
+    let mut lines =
+        Vec::from_iter((duration != before).then(|| format!("step.duration is {duration}, to suit the tub")));
     if derives_actions {
         lines.push("the actions, from the driving:".into());
         lines.extend(after.control.agent.actions.iter().map(|(_, action)| {

@@ -7,7 +7,7 @@ use super::{ControlSettings, Shot, View};
 use crate::agent::Sight;
 use crate::core::{Concern, Health, Motion};
 use crate::learn::{Actor, Policy};
-use crate::vision::{Features, Optics, Thumbnail};
+use crate::vision::{Change, Features, Optics, Thumbnail};
 
 /// Fewer features than this tell a learner next to nothing.
 pub const FEW_FEATURES: usize = 10;
@@ -33,7 +33,12 @@ pub(super) fn describe(
         cameras.push(optics);
     }
     let percept = settings.features.perceive(pictures).map_err(|error| refusal(&topics.join(", "), &error))?;
-    Ok(View { header: shots.first().map(|shot| shot.header.clone()).unwrap_or_default(), percept, cameras })
+    Ok(View {
+        header: shots.first().map(|shot| shot.header.clone()).unwrap_or_default(),
+        percept,
+        cameras,
+        by_route: None,
+    })
 }
 
 pub(super) struct Eyes {
@@ -71,26 +76,31 @@ impl Eyes {
         self.note_features(features.len() < FEW_FEATURES.min(settings.features.max_count));
 
         let judgement = self.actor.as_mut().map(|actor| actor.see(features, actions));
-        let arrived = policy.as_ref().is_some_and(|policy| {
-            settings.arrival.is_by_sight(&settings.agent)
-                && settings.arrival.likeness.recognises(
-                    &policy.scenery(features),
-                    view.percept.extent(0),
-                    &memory.goal_views,
-                )
-        });
+        let likeness = &settings.arrival.likeness;
+        let arrived = settings.arrival.is_by_sight(&settings.agent)
+            && policy.as_ref().zip(judgement.as_ref()).is_some_and(|(policy, found)| match &found.whereabouts {
+                Some(whereabouts) => whereabouts.scale >= likeness.scale,
+                None => {
+                    !found.by_route
+                        && likeness.recognises(&policy.scenery(features), view.percept.extent(0), &memory.goal_views)
+                }
+            });
         let before = self.latest.replace(Arc::clone(&view.percept.features)).filter(|_| executed.is_some());
-        let changed = before.map(|before| !Thumbnail::is_same(&before, features));
-        // Colours that are familiar, and that change as the robot moves, are no covered lens.
-        let sees_cues = changed == Some(true)
-            && judgement.as_ref().is_some_and(|found| found.assessment.goes_by_cues() && !found.assessment.lost);
+        let change = before.and_then(|before| Thumbnail::change(&before, features));
+        // A view that changes as the robot moves is no covered lens. It will do if the robot needs no features in it.
+        let will_do = judgement.as_ref().filter(|found| !found.assessment.lost).is_some_and(|found| {
+            found.by_route && change == Some(Change::Clear)
+                || found.assessment.goes_by_cues() && change > Some(Change::None)
+        });
+        let by_route = judgement.clone().filter(|found| found.by_route);
         Some(Sight {
-            unchanged: changed == Some(false),
+            unchanged: change == Some(Change::None),
+            progress: judgement.as_ref().and_then(|found| Some(found.whereabouts.as_ref()?.progress)),
             intended: judgement.as_ref().map(|judgement| (judgement.action, judgement.command)),
             assessment: judgement.map(|judgement| judgement.assessment),
-            blank: Policy::blankness(policy.as_deref(), features).filter(|_| !sees_cues),
+            blank: Policy::blankness(policy.as_deref(), features).filter(|_| !will_do),
             arrived,
-            view: Arc::new(view),
+            view: Arc::new(View { by_route, ..view }),
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::agent::{self, Episode, FrameFacts};
 use crate::core::{Ending, Now, Stamp, Velocity};
-use crate::learn::Policy;
+use crate::learn::{Judgement, Policy};
 use crate::vision::{Frame, Optics, Percept, Traits};
 
 pub type Event = agent::Event<Arc<Shot>, Arc<View>>;
@@ -45,6 +45,8 @@ pub struct View {
     pub header: Header,
     pub percept: Percept,
     pub cameras: Vec<Optics>,
+    /// What the actor made of it, if that went by a route. The policy alone could not tell it again.
+    pub by_route: Option<Judgement>,
 }
 
 pub trait Robot {

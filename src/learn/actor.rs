@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::route::{Follower, Whereabouts};
 use super::{Assessment, Policy};
 use crate::core::{ActionId, Actions, Labeller, Motion, Velocity};
 use crate::vision::Features;
@@ -10,6 +11,9 @@ use crate::vision::Features;
 const NEARLY_BEST: f64 = 0.25;
 /// Until a tenth of the tries are its own, a robot has no grounds to leave the way that it was shown.
 const MOSTLY_SHOWN: f64 = 0.9;
+/// The robot leaves a route's action for one that is worth this share more, once it has tried each so often.
+const CLEARLY_BETTER: f64 = 0.15;
+const ENOUGH_TRIES: f64 = 2.0;
 /// Each step, a blended command goes this share of the way from what was executed to what is wanted.
 const RESPONSE: f64 = 0.5;
 
@@ -21,6 +25,10 @@ pub struct Judgement {
     pub action: ActionId,
     /// Its velocity, or with `actions.blend` one between the actions.
     pub command: Velocity,
+    /// Its place along a taught route, if it knows it.
+    pub whereabouts: Option<Whereabouts>,
+    /// It is following a route or looking for one, or it has nothing else to go by.
+    pub by_route: bool,
 }
 
 /// The node, `act`, `score` and the benchmarks all drive through one of these.
@@ -28,41 +36,105 @@ pub struct Actor {
     policy: Arc<Policy>,
     /// The episode's latest motion.
     executed: Option<Motion>,
+    /// How the camera has moved since its last view.
+    moved: Motion,
     labeller: Labeller,
+    follower: Option<Follower>,
+    /// Its views come of its own commands, so that it can look round.
+    drives: bool,
 }
 
 impl Policy {
     /// An actor at the start of an episode.
     pub fn actor(self: &Arc<Self>) -> Actor {
-        Actor { policy: Arc::clone(self), executed: None, labeller: Labeller::default() }
+        let (policy, follower) = (Arc::clone(self), self.routes.as_ref().map(Follower::new));
+        Actor {
+            policy,
+            executed: None,
+            moved: Motion::default(),
+            labeller: Labeller::default(),
+            follower,
+            drives: true,
+        }
+    }
+
+    /// An actor that is shown pictures which were taken before.
+    pub fn onlooker(self: &Arc<Self>) -> Actor {
+        Actor { drives: false, ..self.actor() }
     }
 }
 
 impl Actor {
-    /// Carries on the same episode with another policy.
+    /// Carries on the same episode with another policy. On other routes it must find itself again.
     pub fn follow(&mut self, policy: &Arc<Policy>) {
         self.policy = Arc::clone(policy);
+        self.follower = policy.routes.as_ref().map(|routes| {
+            self.follower
+                .take()
+                .filter(|follower| Arc::ptr_eq(&follower.routes, routes))
+                .unwrap_or_else(|| Follower::new(routes))
+        });
     }
 
     /// Tells it what the robot really did since its last view, whoever chose that.
     pub fn executed(&mut self, motion: Motion) {
         self.executed = Some(motion).filter(|motion| motion.seconds > 0.0);
+        self.moved(motion);
+    }
+
+    /// Tells it afterwards that the camera moved in another way than that.
+    pub fn moved(&mut self, motion: Motion) {
+        self.moved = motion;
     }
 
     pub fn see(&mut self, features: &Features, actions: &Actions) -> Judgement {
-        let assessment = self.policy.assess(features);
-        let outgrown = assessment.shown.is_some() && followed(&assessment).is_none();
+        let mut assessment = self.policy.assess(features);
+        let (moved, scenery) = (std::mem::take(&mut self.moved), self.policy.scenery(features));
+        let found = self.follower.as_mut().and_then(|follower| follower.see(&scenery, moved, actions));
+        let needs_routes = self.policy.needs_routes && self.drives;
+        let way = match &found {
+            Some(found) => {
+                Some((found.action, found.velocity)).filter(|_| !has_proved_worse(&assessment, found.action))
+            }
+            None if needs_routes || assessment.lost && self.drives => {
+                let spin = self.follower.as_mut().and_then(|follower| follower.look_round(actions));
+                spin.map(|action| (action, actions[action].velocity))
+            }
+            None => None,
+        };
+        assessment.searching = found.is_none() && way.is_some();
+        assessment.lost = found.is_none() && way.is_none() && (assessment.lost || needs_routes);
+        let (action, command) = match way {
+            Some((action, velocity)) => {
+                assessment.favour(action);
+                (action, if actions.blend { velocity } else { actions[action].velocity })
+            }
+            None => self.by_values(&assessment, actions),
+        };
+        Judgement { assessment, action, command, whereabouts: found, by_route: way.is_some() || needs_routes }
+    }
+
+    fn by_values(&mut self, assessment: &Assessment, actions: &Actions) -> (ActionId, Velocity) {
+        let outgrown = assessment.shown.is_some() && followed(assessment).is_none();
         let steering = assessment.steering.filter(|_| !outgrown).map(|way| actions.bounded(way));
-        let (action, command) = if actions.blend {
-            let wanted = steering.unwrap_or_else(|| blended(&assessment, actions));
+        if actions.blend {
+            let wanted = steering.unwrap_or_else(|| blended(assessment, actions));
             let command = smoothed(self.executed.map(|motion| motion.velocity), wanted);
             (actions.nearest(command).unwrap_or(assessment.best()), command)
         } else {
             let action = steering.and_then(|way| self.labeller.label(actions, way)).unwrap_or(assessment.best());
             (action, actions[action].velocity)
-        };
-        Judgement { assessment, action, command }
+        }
     }
+}
+
+/// Whether the robot has tried both this action and the best one here, and found the best one clearly better.
+fn has_proved_worse(assessment: &Assessment, action: ActionId) -> bool {
+    let own_share = 1.0 - assessment.shown.iter().flatten().sum::<f64>();
+    let (best, values) = (assessment.best(), &assessment.values);
+    let is_tried =
+        |action: ActionId| assessment.tries.as_ref().is_some_and(|tries| own_share * tries[action.0] >= ENOUGH_TRIES);
+    is_tried(action) && is_tried(best) && values[best.0] - values[action.0] > CLEARLY_BETTER * values[best.0].abs()
 }
 
 /// What a person did here, unless the robot has tried more for itself, and knows better.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::blank::is_blank;
+use super::route::Routes;
 use super::{Algorithm, Assessment, BlankStretch, Evidence, ValueFunction};
 use crate::core::parameters::Values;
 use crate::vision::{Features, Fixtures};
@@ -13,6 +14,9 @@ pub struct Policy {
     pub(super) function: Arc<dyn ValueFunction>,
     pub(super) fixtures: Fixtures,
     pub(super) longest_blank: BlankStretch,
+    pub(super) routes: Option<Arc<Routes>>,
+    /// It has been taught too little else to drive by its values, away from its routes.
+    pub(super) needs_routes: bool,
     /// The parameters that shape its decisions, so that a later default cannot change a deployed robot.
     pub settings: Values,
     /// The revision of its run that it stands for, if that is known.
@@ -22,6 +26,10 @@ pub struct Policy {
 impl Policy {
     pub fn algorithm(&self) -> Algorithm {
         self.function.algorithm()
+    }
+
+    pub fn has_routes(&self) -> bool {
+        self.routes.is_some()
     }
 
     pub fn function(&self) -> &dyn ValueFunction {

@@ -1,5 +1,5 @@
 //! A policy as the bytes of a file: a signature, the format's version, the algorithm's name, notes on the policy, its
-//! value function, and a CRC-32 of all that. Format 1 has no notes.
+//! routes, its value function, and a CRC-32 of all that. Format 1 has neither notes nor routes.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hybrid::HybridPolicy;
 use super::rlvc::RlvcPolicy;
+use super::route::Routes;
 use super::vapi::VapiPolicy;
 use super::{Algorithm, BlankStretch, Policy, ValueFunction};
 use crate::core::parameters::Values;
@@ -46,10 +47,13 @@ pub enum PolicyFileError {
 }
 
 pub fn encode_policy(policy: &Policy) -> Vec<u8> {
-    let Policy { function, fixtures, longest_blank, settings, revision } = policy.clone();
+    let Policy { function, fixtures, longest_blank, routes, needs_routes, settings, revision } = policy.clone();
     let settings = serde_json::json!(settings).to_string();
-    let head =
-        postcard::to_stdvec(&(function.algorithm().name(), Notes { settings, revision, fixtures, longest_blank }));
+    let head = postcard::to_stdvec(&(
+        function.algorithm().name(),
+        Notes { settings, revision, fixtures, longest_blank },
+        (routes, needs_routes),
+    ));
     let [head, body] = [head, function.to_bytes()].map(|part| part.expect("plain data, and a vector never fills up"));
     let mut bytes = [SIGNATURE, &VERSION.to_le_bytes(), &head, &body].concat();
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -69,7 +73,8 @@ pub fn decode_policy(bytes: &[u8], action_count: usize, descriptor_width: usize)
         return Err(PolicyFileError::Damaged);
     }
     let policy = read_policy(version, rest).ok_or(PolicyFileError::Damaged)?;
-    if !policy.function.is_valid(action_count, descriptor_width) {
+    let has_sound_routes = policy.routes.as_ref().is_none_or(|routes| routes.is_valid(descriptor_width));
+    if !has_sound_routes || !policy.function.is_valid(action_count, descriptor_width) {
         return Err(PolicyFileError::Unfit { action_count, descriptor_width });
     }
     Ok(policy)
@@ -89,13 +94,23 @@ fn read_policy(version: u32, bytes: &[u8]) -> Option<Policy> {
         1 => (Notes::of_version_one(), rest),
         _ => postcard::take_from_bytes(rest).ok()?,
     };
+    let ((routes, needs_routes), body): ((Option<Arc<Routes>>, bool), _) =
+        if version == 1 { (Default::default(), body) } else { postcard::take_from_bytes(body).ok()? };
     let function = match algorithm {
         Algorithm::Rlvc => read::<RlvcPolicy>(body, |_, rest| Some(rest)),
         Algorithm::Vapi => read::<VapiPolicy>(body, |_, rest| Some(rest)),
         Algorithm::Hybrid if version == 1 => read::<HybridPolicy>(body, |_, rest| Some(rest)),
         Algorithm::Hybrid => read(body, HybridPolicy::take_additions),
     }?;
-    Some(Policy { function, fixtures, longest_blank, settings: serde_json::from_str(&settings).ok()?, revision })
+    Some(Policy {
+        function,
+        fixtures,
+        longest_blank,
+        routes,
+        needs_routes,
+        settings: serde_json::from_str(&settings).ok()?,
+        revision,
+    })
 }
 
 fn read<'a, P: ValueFunction + DeserializeOwned + 'static>(

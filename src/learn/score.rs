@@ -52,18 +52,19 @@ pub struct Exam<'a> {
 
 impl<'a> Exam<'a> {
     pub fn new(policy: &'a Arc<Policy>, actions: &'a Actions, limits: &'a Limits) -> Self {
-        Self { policy, actions, limits, actor: policy.actor(), seconds: 0.0, answers: Vec::new() }
+        Self { policy, actions, limits, actor: policy.onlooker(), seconds: 0.0, answers: Vec::new() }
     }
 
     /// The next view is the first of another drive.
     pub fn begin_drive(&mut self) {
-        self.actor = self.policy.actor();
+        self.actor = self.policy.onlooker();
     }
 
     /// The actor is told that its own command was executed. Told the driver's, it could do well by repeating that.
     pub fn ask(&mut self, features: &Features, driven: Motion) {
         let Judgement { assessment, command, .. } = self.actor.see(features, self.actions);
         self.actor.executed(Motion { velocity: self.limits.slowed(command), ..driven });
+        self.actor.moved(driven);
         let [driver, policy] = [driven.velocity, command].map(|velocity| steering(velocity, self.limits));
         self.answers.push(Answer { driver, policy, lost: assessment.lost, seconds: self.seconds });
         self.seconds += driven.seconds;

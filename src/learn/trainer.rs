@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::route::Routes;
 use super::{Algorithm, BlankStretch, Iteration, LearnError, LearnSettings, Learner, Policy, ValueFunction};
 use crate::core::Actions;
 use crate::core::parameters::Values;
@@ -47,6 +48,9 @@ pub struct Trainer {
     surveyed: usize,
     /// Each frame without the fixtures.
     scenery: Vec<Arc<Features>>,
+    routes: Option<Arc<Routes>>,
+    /// The [`Routes::basis`] that they were made for.
+    routed_for: usize,
 }
 
 impl Trainer {
@@ -62,6 +66,8 @@ impl Trainer {
             fixtures: Fixtures::default(),
             surveyed: 0,
             scenery: Vec::new(),
+            routes: None,
+            routed_for: 0,
         }
     }
 
@@ -83,6 +89,15 @@ impl Trainer {
             self.scenery.extend(new.map(|frame| Arc::new(self.fixtures.removed_from(frame))));
             lesson = Cow::Owned(experience.with_frames(self.scenery.clone()));
         }
+        let basis = Routes::basis(&lesson);
+        if self.settings.algorithm == Algorithm::Hybrid
+            && self.settings.hybrid.imitation > 0.0
+            && basis != self.routed_for
+        {
+            (self.routes, self.routed_for) = (Routes::of(&lesson).map(Arc::new), basis);
+        }
+        let needs_routes = self.routes.as_ref().is_some_and(|routes| routes.are_all_of(&lesson))
+            && self.settings.hybrid.lost_below > 0.0;
         if self.was_driven_with_keys(experience) {
             lesson.to_mut().forget_steering();
         }
@@ -90,11 +105,13 @@ impl Trainer {
         if self.settings.algorithm != Algorithm::Hybrid {
             self.contrasts(experience).for_each(|contrast| lesson.to_mut().add(contrast));
         }
-        let fixtures = &self.fixtures;
+        let (fixtures, routes) = (&self.fixtures, &self.routes);
         let policy = |function: Arc<dyn ValueFunction>| Policy {
             function,
             fixtures: fixtures.clone(),
             longest_blank,
+            routes: routes.clone(),
+            needs_routes,
             settings: Values::new(),
             revision: None,
         };
@@ -116,7 +133,7 @@ impl Trainer {
             self.surveyed = frames.len();
             let found = Fixtures::among(frames);
             if found != self.fixtures {
-                (self.fixtures, self.scenery) = (found, Vec::new());
+                (self.fixtures, self.scenery, self.routed_for) = (found, Vec::new(), 0);
                 self.learner = self.settings.new_learner_with(&self.actions, self.seed, Arc::clone(&self.grower));
             }
         }

@@ -17,6 +17,8 @@ pub struct Assessment {
     pub familiarity: Option<f64>,
     /// The view is too unfamiliar for the values to mean anything.
     pub lost: bool,
+    /// The robot does not know where it is, and its best action only looks round.
+    pub searching: bool,
     /// Roughly how often each action has been tried in views like this, if the policy can tell.
     pub tries: Option<Vec<f64>>,
     /// For each action, the share of all tries in views like this in which a person took it. `None` where nobody drove.
@@ -34,6 +36,18 @@ impl Assessment {
     pub fn merits(&self) -> Vec<f64> {
         let penalties = self.penalties.iter().chain(std::iter::repeat(&0.0));
         self.values.iter().zip(penalties).map(|(value, penalty)| value - penalty).collect()
+    }
+
+    /// Holds enough against the other actions for this one to be the best.
+    pub(super) fn favour(&mut self, action: ActionId) {
+        let shortfall = -self.lead(action);
+        if shortfall >= 0.0 {
+            self.penalties.resize(self.values.len(), 0.0);
+            let margin = 1e-6 * (1.0 + self.merits()[action.0].abs() + shortfall);
+            (0..self.values.len())
+                .filter(|&other| other != action.0)
+                .for_each(|other| self.penalties[other] += shortfall + margin);
+        }
     }
 
     /// How far an action's merit is above the best of the others.

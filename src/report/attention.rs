@@ -23,7 +23,8 @@ pub struct Deciding {
 
 /// The weightiest first.
 pub fn deciding_regions(percept: &Percept, policy: &Policy) -> Result<Vec<Deciding>, VisionError> {
-    let whole = policy.assess(&percept.features);
+    // Described again as the hidden ones will be, since a stored picture is not quite the one that was described.
+    let whole = policy.assess(&percept.with_first_picture(|_| {})?);
     let effect = |region, cover| Ok::<_, VisionError>(loss(&whole, &policy.assess(&percept.hiding(region, cover)?)));
     let mut effects: Vec<(Region, f64)> = percept
         .regions()

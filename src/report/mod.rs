@@ -4,6 +4,7 @@ mod attention;
 mod chart;
 mod debug;
 mod html;
+mod marks;
 mod maze;
 mod palette;
 mod paths;

@@ -242,7 +242,8 @@ impl Run {
                     // Format 1 has only the pictures.
                     if found.other(Thumbnail::KIND).is_none() {
                         let jpeg: Vec<u8> = first_pictures.query_row([id], |row| row.get(0))?;
-                        found = found.with_whole(&decode_picture(&jpeg)?)?;
+                        let picture = decode_picture(&jpeg)?;
+                        found = found.with_whole(&picture, picture.width())?;
                     }
                     if found.width() != descriptor_width {
                         return Err(damaged(format!("frame {id} has features of another kind")));

@@ -91,6 +91,11 @@ impl Features {
         Self { others: Vec::new(), ..self }
     }
 
+    pub(super) fn placed_at(mut self, x: f32, y: f32) -> Self {
+        self.keypoints.iter_mut().for_each(|point| (point.x, point.y) = (x, y));
+        self
+    }
+
     /// Its keypoints as they lie in a picture that is larger by this factor.
     pub(super) fn magnified(mut self, factor: f32) -> Self {
         for point in &mut self.keypoints {

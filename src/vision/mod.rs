@@ -34,6 +34,6 @@ pub use marker::{Marker, draw_marker, find_markers};
 pub use optics::Optics;
 pub use percept::{Cover, Percept, Region};
 pub use picture::{MAX_FILE_BYTES, MAX_PIXELS, Picture, decode_picture, encode_jpeg, read_picture, resize, sample};
-pub use thumbnail::Thumbnail;
+pub use thumbnail::{Change, Thumbnail};
 pub use traits::Traits;
 pub use transform::{FeatureKind, FeatureSettings};

@@ -75,13 +75,12 @@ fn median_colour(picture: &Picture) -> Rgb<u8> {
 }
 
 impl Features {
-    /// These features, with the kinds that describe the first camera's whole `picture` in place of any others.
-    pub fn with_whole(self, picture: &Picture) -> Result<Self, VisionError> {
-        let small = shrunk(picture)?;
-        Ok(self
-            .alone()
-            .beside(Layout::KIND, Layout.describe(&small)?)
-            .beside(Thumbnail::KIND, Thumbnail.describe(&small)?))
+    /// These features, with the kinds that describe the first camera's whole `picture` in place of any others. Their
+    /// keypoints are measured as if it were `width` across.
+    pub fn with_whole(self, picture: &Picture, width: u32) -> Result<Self, VisionError> {
+        let (small, (width, height)) = (shrunk(picture)?, size_at(picture, width));
+        let thumbnail = Thumbnail.describe(&small)?.placed_at(width as f32 / 2.0, height as f32 / 2.0);
+        Ok(self.alone().beside(Layout::KIND, Layout.describe(&small)?).beside(Thumbnail::KIND, thumbnail))
     }
 }
 
@@ -115,11 +114,21 @@ impl Percept {
                 && (left..left + width).contains(&point.x)
                 && (top..top + height).contains(&point.y)
         };
-        let points = self.features.keypoints();
-        let rest = self.features.only(&Vec::from_iter((0..points.len()).filter(|&at| !is_hidden(&points[at]))));
-        let Some(first) = self.pictures.first().filter(|_| region.camera == 0) else { return Ok(rest) };
+        let all = self.with_first_picture(|small| {
+            if region.camera == 0 {
+                region.cover(small, cover)
+            }
+        })?;
+        let points = all.keypoints();
+        Ok(all.only(&Vec::from_iter((0..points.len()).filter(|&at| !is_hidden(&points[at])))))
+    }
+
+    /// Its features, with the whole of its first picture described again after an `edit`.
+    pub fn with_first_picture(&self, edit: impl FnOnce(&mut Picture)) -> Result<Features, VisionError> {
+        let features = Features::clone(&self.features);
+        let Some(first) = self.pictures.first() else { return Ok(features) };
         let mut small = shrunk(first)?;
-        region.cover(&mut small, cover);
-        rest.with_whole(&small)
+        edit(&mut small);
+        features.with_whole(&small, self.width)
     }
 }

@@ -9,6 +9,15 @@ pub(super) const ROWS: usize = 24;
 const WIDTH: usize = ROWS * COLUMNS * 3;
 /// Each of its pixels is the mean of many, so a camera's noise moves none by more levels than this.
 const NOISE: u8 = 3;
+/// Nor does it reach this, even in the dark.
+const DARK_NOISE: u8 = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Change {
+    None,
+    Slight,
+    Clear,
+}
 
 /// One descriptor for the picture.
 pub struct Thumbnail;
@@ -23,10 +32,19 @@ impl Thumbnail {
         ArrayView3::from_shape((ROWS, COLUMNS, 3), bytes).ok()
     }
 
-    /// Whether nothing has moved between two frames.
-    pub fn is_same(a: &Features, b: &Features) -> bool {
-        let both = Self::of(a).zip(Self::of(b));
-        both.is_some_and(|(a, b)| a.iter().zip(b).all(|(a, b)| a.abs_diff(*b) <= NOISE))
+    /// The middle of a frame's first picture, as its keypoints measure it.
+    pub fn centre(features: &Features) -> Option<[f32; 2]> {
+        let point = features.other(Self::KIND)?.keypoints().first()?;
+        Some([point.x, point.y]).filter(|_| point.x > 0.0)
+    }
+
+    /// How much differs between two frames.
+    pub fn change(a: &Features, b: &Features) -> Option<Change> {
+        Some(match Self::of(a)?.iter().zip(Self::of(b)?).map(|(a, b)| a.abs_diff(*b)).max()? {
+            ..=NOISE => Change::None,
+            DARK_NOISE.. => Change::Clear,
+            _ => Change::Slight,
+        })
     }
 }
 

@@ -53,7 +53,7 @@ impl FeatureSettings {
             several => Features::of_cameras(&several.iter().map(describe).collect::<Result<Vec<_>, _>>()?),
         };
         if let Some(first) = pictures.first() {
-            features = features.with_whole(first)?;
+            features = features.with_whole(first, self.width)?;
         }
         Ok(Percept { pictures, width: self.width, features: Arc::new(features) })
     }

@@ -20,6 +20,8 @@ const POOLED_TRIES: f64 = 0.5;
 
 /// Where cues decide, strange ones mean that the robot is lost, unless the view is at least this familiar.
 const KNOWN_PLACE: f64 = 0.35;
+/// Another building may have the same colours, so it is also lost if it has this many features and knows hardly any.
+const TELLING_FEATURES: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HybridPolicy {
@@ -61,17 +63,21 @@ impl HybridPolicy {
         found.tries.iter_mut().flatten().for_each(|tries| *tries *= familiarity);
         let is_strange = recalled.familiarity < self.lost_below;
         let lost = match appraisal.filter(|_| found.goes_by_cues()) {
-            Some(appraisal) => self.lost_below > 0.0 && appraisal.is_strange && familiarity < KNOWN_PLACE,
+            Some(appraisal) => {
+                let is_foreign = features.len() >= TELLING_FEATURES && recalled.familiarity < self.lost_below / 2.0;
+                is_foreign || self.lost_below > 0.0 && appraisal.is_strange && familiarity < KNOWN_PLACE
+            }
             None if features.is_empty() => !self.knows_blank,
             None => is_strange,
         };
         let advice = self.steering.advise(&self.index, features, Some(&weights[..]).filter(|_| !is_strange));
         let by_whole_picture = advice.as_ref().map_or(found.goes_by_cues(), |advice| advice.by_layout);
+        let is_advised = advice.as_ref().is_some_and(|advice| !advice.is_guess);
         let steering = advice.map(|advice| advice.velocity);
         // What a strange view happens to recall says nothing against the layout's advice.
         found.shown.take_if(|_| lost && steering.is_some());
         let (familiarity, novelty) = (Some(familiarity), self.cues.novelty(features).unwrap_or_default());
-        (Assessment { familiarity, novelty, lost: lost && steering.is_none(), steering, ..found }, by_whole_picture)
+        (Assessment { familiarity, novelty, lost: lost && !is_advised, steering, ..found }, by_whole_picture)
     }
 
     /// What can be said of a view like those of `weights`.

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::album::{Album, image};
 use super::widgets::{bar, chip, section, tint};
 use crate::learn::{Evidence, Policy};
-use crate::report::debug::{marked_frames, side_by_side};
+use crate::report::marks::{Marks, side_by_side};
 use crate::store::{FrameId, Interaction};
 use crate::tasks::assess_all;
 use crate::vision::Features;
@@ -38,7 +38,7 @@ pub fn samples(album: &Album, policy: &Policy) -> Result<Markup> {
                 @let percept = album.percept(*frame)?;
                 @let largest = assessment.values.iter().map(|value| value.abs()).fold(f64::MIN_POSITIVE, f64::max);
                 figure {
-                    (image(&marked_frames(&percept, policy, actions, 640)?, "view", "a stored view, with its features marked")?)
+                    (image(&Marks::of_values(&percept, policy, actions)?.drawn_on(&percept)?, "view", "a stored view, with its features marked")?)
                     figcaption {
                         table {
                             @for ((action, _), value) in actions.iter().zip(&assessment.values) {
@@ -62,7 +62,12 @@ pub fn samples(album: &Album, policy: &Policy) -> Result<Markup> {
     let introduction = "What the policy makes of some stored views. Boxes mark the regions that decided: hiding them does most to \
         change its mind. A disc in a box shows the colour that mattered there. A ring marks each feature that it used, in the \
         colour of the action that the feature favours. Under the action values are the patches that weighed most.";
-    Ok(section("decisions", "Sample decisions", introduction, cards))
+    let caveat = if policy.has_routes() {
+        " While it is on a taught route, the robot keeps to that, and not to these values."
+    } else {
+        ""
+    };
+    Ok(section("decisions", "Sample decisions", &[introduction, caveat].concat(), cards))
 }
 
 fn heaviest(policy: &Policy, features: &Features) -> Vec<Evidence> {

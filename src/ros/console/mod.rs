@@ -94,10 +94,11 @@ fn command(key: Key, status: &Status) -> Option<Velocity> {
 }
 
 fn status_line(status: &Status) -> String {
-    let Status { state, episode, steps, total_reward, familiarity, interactions, .. } = status;
-    let familiarity = if familiarity.is_nan() { "-".into() } else { format!("{:.0}%", 100.0 * familiarity) };
+    let Status { state, episode, steps, total_reward, familiarity, interactions, progress, .. } = status;
+    let (name, share) = if progress.is_nan() { ("familiarity", familiarity) } else { ("along route", progress) };
+    let share = if share.is_nan() { "-".into() } else { format!("{:.0}%", 100.0 * share) };
     format!(
-        "{state:9} episode {episode}  step {steps}  return {total_reward:.0}  familiarity {familiarity}  stored {interactions}"
+        "{state:9} episode {episode}  step {steps}  return {total_reward:.0}  {name} {share}  stored {interactions}"
     )
 }
 

@@ -71,6 +71,7 @@ impl Outputs {
                 steps: status.episode.steps,
                 total_reward: status.episode.total_reward,
                 familiarity: status.familiarity.unwrap_or(f64::NAN),
+                progress: status.progress.unwrap_or(f64::NAN),
                 interactions: status.interactions,
                 action_names: self.actions.names(),
                 action_commands: self.actions.iter().map(|(_, action)| twist(action.velocity)).collect(),

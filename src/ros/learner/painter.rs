@@ -26,7 +26,8 @@ impl Painter {
         let ((subjects, waiting), publisher) = (sync_channel::<Subject>(1), images.clone());
         let thread = std::thread::spawn(move || {
             for (header, view, policy) in waiting {
-                let drawn = policy.map(|policy| debug_picture(&view.percept, &policy, &actions));
+                let drawn =
+                    policy.map(|policy| debug_picture(&view.percept, &policy, view.by_route.as_ref(), &actions));
                 if let Some(picture) = drawn.or_else(|| view.percept.pictures.first().cloned()) {
                     publisher.send(&image(header, picture.into()));
                 }

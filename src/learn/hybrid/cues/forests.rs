@@ -11,6 +11,8 @@ use crate::vision::CUES;
 /// The share of later surprises that count towards an action's gain. The view's value takes them all, since what the
 /// camera cannot see, such as a charge that is running down, shows only in the end.
 const TRACE: f32 = 0.5;
+/// The share of an action's estimated regret that is believed. The best of several noisy gains flatters.
+const REGRET: f32 = 0.5;
 /// A node is split if it has this many steps, and this share of them all. A gain is far smaller than its noise.
 const VALUE_NODES: (usize, f32) = (20, 0.005);
 const GAIN_NODES: (usize, f32) = (120, 0.01);
@@ -29,16 +31,18 @@ pub struct Effort {
     pub trees: usize,
     /// Each round is a step of policy iteration.
     pub rounds: u64,
+    /// Nodes are split until they are this many times smaller than usual.
+    pub detail: usize,
     pub seed: u64,
 }
 
 impl Forests {
-    pub fn grow(rows: ArrayView2<u8>, steps: &Trajectories, Effort { trees, rounds, seed }: Effort) -> Self {
+    pub fn grow(rows: ArrayView2<u8>, steps: &Trajectories, Effort { trees, rounds, detail, seed }: Effort) -> Self {
         let table = rows.as_slice().expect("cues are stored row after row");
         let grow = |targets: &[f32], action: Option<usize>, (least, share): (usize, f32), round: u64| {
             let taken = steps.moves.iter().zip(targets).filter(|(step, _)| action.is_none_or(|own| own == step.action));
             let examples = Vec::from_iter(taken.map(|(step, &target)| (&table[step.row * CUES..][..CUES], target)));
-            let min_split = least + (share * steps.moves.len() as f32) as usize;
+            let min_split = (least + (share * steps.moves.len() as f32) as usize) / detail;
             Forest::grow(&examples, Recipe { trees, min_split, seed: seed.wrapping_add(round) })
         };
         let (mut returns, mut regrets) = (steps.returns(), Array2::zeros((rows.nrows(), steps.actions)));
@@ -58,7 +62,7 @@ impl Forests {
             }
             let expected = forests.gains(rows).mapv(|gain| gain as f32);
             let best = expected.fold_axis(Axis(1), f32::MIN, |best, &gain| gain.max(*best));
-            regrets = best.insert_axis(Axis(1)) - expected;
+            regrets = REGRET * (best.insert_axis(Axis(1)) - expected);
             let (ceiling, gains) = (steps.ceiling(), steps.gains(values.view(), &regrets, 1.0));
             let improved = steps
                 .moves

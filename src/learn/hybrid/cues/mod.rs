@@ -31,7 +31,7 @@ const FEWEST_STEPS: usize = 50;
 const REGROWTH: f64 = 1.15;
 const TREES: usize = 16;
 /// Steps of policy iteration, for the task and for curiosity, whose reward is never far off.
-const ROUNDS: [u64; 2] = [5, 2];
+const ROUNDS: [u64; 2] = [3, 2];
 
 /// What the cues say of a view.
 pub struct Appraisal {
@@ -66,7 +66,12 @@ impl CuePolicy {
         let (valuer, trust, landmarks) = self.values.as_ref()?;
         let cues = cues(features)?;
         let (values, penalties) = (valuer.values(&cues), valuer.penalties.clone());
-        Some(Appraisal { values, penalties, trust: *trust, is_strange: landmarks.is_strange(&cues[0]) })
+        Some(Appraisal {
+            values,
+            penalties,
+            trust: *trust,
+            is_strange: cues.iter().take(1 + usize::from(valuer.mirrors())).all(|row| landmarks.is_strange(row)),
+        })
     }
 
     /// See [`Assessment::novelty`].
@@ -128,7 +133,7 @@ impl CueLearner {
 
     fn grow(&self, steps: &Trajectories, places: &Places) -> CuePolicy {
         let (rows, seed) = (self.rows.view(), self.seed);
-        let [for_task, for_curiosity] = ROUNDS.map(|rounds| Effort { trees: TREES, rounds, seed });
+        let [for_task, for_curiosity] = ROUNDS.map(|rounds| Effort { trees: TREES, rounds, detail: 1, seed });
         let (landmarks, distances) = Landmarks::among(rows.slice(s![..;2, ..]));
         let Verdict { mirrors, trust } =
             Audition::new(rows, steps, places, seed).verdict(self.actions.mirrored().as_deref());

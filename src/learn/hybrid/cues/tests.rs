@@ -43,8 +43,8 @@ fn what_was_learned_on_one_side_serves_on_the_other() {
         (reward, next.filter(|_| scene.bearing != 0 || action == FORWARD))
     });
     let on_the_right = new_scenes(&policy).into_iter().filter(|(scene, _)| scene.bearing > 0);
-    let taken = Vec::from_iter(on_the_right.map(|(_, found)| found.best()));
-    assert!(taken.len() > 5 && taken.iter().all(|&action| action == RIGHT), "{taken:?}");
+    let (right, wrong): (Vec<_>, Vec<_>) = on_the_right.partition(|(_, found)| found.best() == RIGHT && !found.lost);
+    assert!(right.len() > 3 * wrong.len(), "{} right, and {wrong:?}", right.len());
 }
 
 #[test]

@@ -44,6 +44,10 @@ impl Valuer {
         (0..values.ncols()).map(of).collect()
     }
 
+    pub fn mirrors(&self) -> bool {
+        self.twins.is_some()
+    }
+
     pub fn is_valid(&self, actions: usize) -> bool {
         self.forests.is_valid(actions)
             && self.penalties.iter().all(|&penalty| (penalty as f32).is_finite())

@@ -38,6 +38,8 @@ pub struct Steering {
 pub struct Advice {
     pub velocity: Velocity,
     pub by_layout: bool,
+    /// Neither the place nor the layout is familiar, so this is only the best guess.
+    pub is_guess: bool,
 }
 
 /// The steps that a [`Steering`] rests on, as far as a growing experience can change them.
@@ -80,16 +82,20 @@ impl Steering {
     pub fn advise(&self, index: &Index, features: &Features, recalled: Option<&[(usize, f32)]>) -> Option<Advice> {
         let seen = || self.reflex.as_ref()?.respond(features);
         let Some(recalled) = recalled else {
-            return seen().map(|seen| Advice { velocity: seen.velocity, by_layout: true });
+            return seen().map(|seen| Advice { velocity: seen.velocity, by_layout: true, is_guess: !seen.is_familiar });
         };
         if recalled.first().is_some_and(|&(view, _)| self.blamed.binary_search(&(view as u32)).is_ok()) {
             return None;
         }
         let velocity = self.trail.steer(index, features, recalled)?;
         // At a fork the two may have chosen opposite sides.
-        Some(match seen().filter(|seen| !seen.is_fork) {
-            Some(seen) => Advice { velocity: seen.velocity.towards(velocity, self.trust), by_layout: self.trust < 0.5 },
-            None => Advice { velocity, by_layout: false },
+        Some(match seen().filter(|seen| seen.is_familiar && !seen.is_fork) {
+            Some(seen) => Advice {
+                velocity: seen.velocity.towards(velocity, self.trust),
+                by_layout: self.trust < 0.5,
+                is_guess: false,
+            },
+            None => Advice { velocity, by_layout: false, is_guess: false },
         })
     }
 }

@@ -82,6 +82,7 @@ pub struct Response {
     pub velocity: Velocity,
     /// People went both left and right from views like this, and the velocity is of the likelier side.
     pub is_fork: bool,
+    pub is_familiar: bool,
 }
 
 /// Of a least-squares fit: the kernel's products with itself, and with the velocities.
@@ -145,7 +146,6 @@ impl Reflex {
         self.spread > 0.0 && self.turns.is_valid(Layout.width()) && numbers.all(|&number| (number as f32).is_finite())
     }
 
-    /// `None` for a layout that is not familiar.
     pub fn respond(&self, features: &Features) -> Option<Response> {
         let (layout, mut axes, mut nearest) = (layout_of(features)?, self.mean, f32::INFINITY);
         for (landmark, weights) in self.landmarks.chunks(layout.len()).zip(&self.weights) {
@@ -160,7 +160,7 @@ impl Reflex {
             axes[TURN] = axes[TURN_SIZE].copysign(axes[TURN]);
         }
         let velocity = Velocity::from_axes(std::array::from_fn(|axis| axes[axis]));
-        (nearest < self.reach).then_some(Response { velocity, is_fork })
+        Some(Response { velocity, is_fork, is_familiar: nearest < self.reach })
     }
 }
 

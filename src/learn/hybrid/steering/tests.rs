@@ -38,16 +38,16 @@ fn turn(policy: &Policy, picture: Picture) -> Option<f64> {
 }
 
 /// Across the room, weaving a little.
-fn crossing(walls: &Walls, last_reward: f64) -> Arc<Policy> {
+fn crossing(walls: &Walls, last_reward: Option<f64>) -> Arc<Policy> {
     let heading = |step: i32| 0.06 * f64::from(step).sin();
     let pose = |step| Pose { x: 0.6 + 0.1 * f64::from(step), y: 2.0, heading: heading(step) };
-    taught((0..20).map(|step| (walls.render(pose(step)), 2.0 * (heading(step + 1) - heading(step)))), Some(last_reward))
+    taught((0..20).map(|step| (walls.render(pose(step)), 2.0 * (heading(step + 1) - heading(step)))), last_reward)
 }
 
 #[test]
 fn a_robot_that_faces_aside_turns_back_though_it_was_never_shown_how() {
     let walls = Walls::hung_with(&photographs().unwrap()).unwrap();
-    let (policy, actions) = (crossing(&walls, 100.0), Actions::default());
+    let (policy, actions) = (crossing(&walls, None), Actions::default());
     let view = |heading| walls.render(Pose { x: 1.5, y: 2.0, heading });
     assert!(turn(&policy, view(0.35)).unwrap() < -0.15 && turn(&policy, view(-0.35)).unwrap() > 0.15);
 
@@ -60,8 +60,8 @@ fn a_robot_that_faces_aside_turns_back_though_it_was_never_shown_how() {
 fn the_way_into_a_crash_is_not_followed() {
     let walls = Walls::hung_with(&photographs().unwrap()).unwrap();
     let at_the_end = describe(walls.render(Pose { x: 2.5, y: 2.0, heading: 0.0 }));
-    assert!(crossing(&walls, 100.0).assess(&at_the_end).steering.is_some());
-    assert_eq!(crossing(&walls, -20.0).assess(&at_the_end).steering, None);
+    assert!(crossing(&walls, Some(100.0)).assess(&at_the_end).steering.is_some());
+    assert_eq!(crossing(&walls, Some(-20.0)).assess(&at_the_end).steering, None);
 }
 
 /// A pale lane that bends to the left by `bend`, on gravel that is never the same twice.
