@@ -46,6 +46,9 @@ class Suite:
     # It calls an episode terminated whenever time runs out, which would pass for a verdict.
     terminates_on_time: bool = False
 
+    def has_verdict(self, terminated: bool, truncated: bool) -> bool:
+        return terminated and not (truncated and self.terminates_on_time)
+
     @staticmethod
     def of(name: str) -> "Suite":
         return next((suite for start, suite in SUITES.items() if name.startswith(start)), Suite())
@@ -145,7 +148,7 @@ class GymWorld(Node):
                 'give one for each of "actions.names"'
             )
         observation, reward, terminated, truncated, _ = self.world.step(self.actions[decision.action])
-        terminated = terminated and not (truncated and self.suite.terminates_on_time)
+        terminated = self.suite.has_verdict(terminated, truncated)
         self.present(observation, Reward(reward=float(reward), terminated=bool(terminated), truncated=bool(truncated)))
 
     def present(self, observation: object, reward: Reward) -> None:

@@ -44,7 +44,7 @@ class AsServed(gymnasium.Wrapper):
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
         observation, reward, terminated, truncated, _ = self.env.step(self.actions[int(action)])
-        terminated = terminated and not (truncated and self.suite.terminates_on_time)
+        terminated = self.suite.has_verdict(terminated, truncated)
         return self.shrunk(observation), float(reward), terminated, truncated, {}
 
 

@@ -76,7 +76,7 @@ impl Bearings {
     /// A bare wall and a covered lens look the same, and turning round tells them apart.
     pub fn leeway<V>(&self, sight: &Sight<V>, settings: &AgentSettings) -> Leeway {
         let Some(crossed) = sight.blank else { return Leeway::Any };
-        let spins = settings.actions.iter().filter(|(_, action)| action.velocity.linear_speed() == 0.0);
+        let spins = settings.actions.iter().filter(|(_, action)| !action.velocity.travels());
         let spin = spins.map(|(id, action)| (id, action.velocity.angular_speed())).find(|&(_, rate)| rate > 0.0);
         let circle = spin.map_or(0, |(_, rate)| (TAU / (rate * settings.step.duration)).ceil() as u64);
         let glimpse = ((BLANK_SECONDS / settings.step.duration) as u64).max(1);

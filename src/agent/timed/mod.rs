@@ -166,7 +166,7 @@ impl<F: Clone, V: Clone> Timed<F, V> {
         let moved = if ledger.commanded.is_zero() { 0.0 } else { seconds };
         ledger.executed.add(ledger.commanded, moved);
         self.senses.note_motion(moved);
-        self.blind += if self.phase == Phase::Driving && ledger.commanded.linear_speed() > 0.0 { seconds } else { 0.0 };
+        self.blind += if self.phase == Phase::Driving && ledger.commanded.travels() { seconds } else { 0.0 };
         match self.step.as_mut().filter(|step| step.is_held()) {
             Some(step) => step.note_driven(ledger.commanded, seconds, now),
             None => self.strayed += moved,

@@ -125,7 +125,7 @@ impl<V> TimedStep<V> {
     }
 
     pub fn withhold(&mut self) {
-        self.withheld |= self.is_held() && self.begun.command.linear_speed() > 0.0;
+        self.withheld |= self.is_held() && self.begun.command.travels();
     }
 
     pub fn cut_short(&mut self) {

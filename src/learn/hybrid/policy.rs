@@ -53,7 +53,8 @@ impl HybridPolicy {
     fn judge(&self, features: &Features, recalled: &Recollection) -> (Assessment, bool) {
         let weights = Vec::from_iter(sharpened(&recalled.alike, POWER));
         let mut found = if weights.is_empty() { self.guess() } else { self.pool(&weights) };
-        let appraisal = self.cues.appraise(features);
+        let cues = self.cues.read(features);
+        let appraisal = cues.as_ref().and_then(|cues| self.cues.appraise(cues));
         appraisal.iter().for_each(|appraisal| appraisal.join(&mut found, !weights.is_empty()));
         if let Some((&(_, likeness), tries)) = recalled.alike.first().zip(found.tries.as_ref()) {
             self.caution.apply(&mut found.penalties, tries, likeness, 1.0 - found.by_cues);
@@ -76,7 +77,8 @@ impl HybridPolicy {
         let steering = advice.map(|advice| advice.velocity);
         // What a strange view happens to recall says nothing against the layout's advice.
         found.shown.take_if(|_| lost && steering.is_some());
-        let (familiarity, novelty) = (Some(familiarity), self.cues.novelty(features).unwrap_or_default());
+        let (familiarity, novelty) =
+            (Some(familiarity), cues.and_then(|cues| self.cues.novelty(&cues)).unwrap_or_default());
         (Assessment { familiarity, novelty, lost: lost && !is_advised, steering, ..found }, by_whole_picture)
     }
 
@@ -165,6 +167,9 @@ impl ValueFunction for HybridPolicy {
     fn explain(&self, features: &Features) -> Vec<Evidence> {
         let recalled = self.search.recall(&self.index, features, None);
         let (found, by_whole_picture) = self.judge(features, &recalled);
+        if by_whole_picture {
+            return Vec::new();
+        }
         let favours = found.best();
         let lead_in =
             |(view, weight): (usize, f32)| (view, f64::from(weight) * self.pool(&[(view, 1.0)]).lead(favours));
@@ -172,11 +177,7 @@ impl ValueFunction for HybridPolicy {
         let evidence = |votes: &[Vote]| {
             let each = votes.iter().filter_map(|vote| Some(f64::from(vote.weight) * leads.get(&(vote.view as usize))?));
             let weight = each.sum();
-            (weight > 0.0 && !by_whole_picture).then_some(Evidence {
-                feature: votes[0].feature as usize,
-                favours,
-                weight,
-            })
+            (weight > 0.0).then_some(Evidence { feature: votes[0].feature as usize, favours, weight })
         };
         recalled.votes.chunk_by(|a, b| a.feature == b.feature).filter_map(evidence).collect()
     }

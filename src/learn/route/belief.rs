@@ -16,7 +16,6 @@ const SCATTER: (f32, f32) = (0.35, 0.4);
 const MEMORY: f32 = 0.8;
 /// The score that takes the lead. A guess at a route's start begins with as much, and needs only to keep it.
 const CONVINCING: f32 = 18.0;
-const HEAD_START: f32 = 18.0;
 /// To take the lead from another, a guess needs this many times its score, so that a look-alike does not.
 const OVERTAKING: f32 = 1.6;
 /// It needs this much more too: a little if it is within so many metres along the same route, and else a lot.
@@ -92,7 +91,7 @@ pub struct Belief {
 
 impl Belief {
     pub fn new(routes: &Routes) -> Self {
-        let rivals = (0..routes.routes.len()).map(|route| Guess::at(routes, route, 0, HEAD_START)).collect();
+        let rivals = (0..routes.routes.len()).map(|route| Guess::at(routes, route, 0, CONVINCING)).collect();
         Self { leader: None, rivals, latest: None }
     }
 

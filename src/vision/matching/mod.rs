@@ -30,6 +30,7 @@ pub fn nearest(query: &[u8], features: &Features) -> Option<Neighbour> {
         .min_by_key(|neighbour| neighbour.squared_distance)
 }
 
+#[inline(always)]
 pub fn squared_distance(a: &[u8], b: &[u8]) -> u32 {
     a.iter().zip(b).map(|(&a, &b)| u32::from(a.abs_diff(b)).pow(2)).sum()
 }

@@ -62,10 +62,14 @@ pub struct CuePolicy {
 }
 
 impl CuePolicy {
-    pub fn appraise(&self, features: &Features) -> Option<Appraisal> {
+    /// A view's cues, if it has any use for them.
+    pub fn read(&self, features: &Features) -> Option<[[u8; CUES]; 2]> {
+        (self.values.is_some() || self.curiosity.is_some()).then(|| cues(features))?
+    }
+
+    pub fn appraise(&self, cues: &[[u8; CUES]; 2]) -> Option<Appraisal> {
         let (valuer, trust, landmarks) = self.values.as_ref()?;
-        let cues = cues(features)?;
-        let (values, penalties) = (valuer.values(&cues), valuer.penalties.clone());
+        let (values, penalties) = (valuer.values(cues), valuer.penalties.clone());
         Some(Appraisal {
             values,
             penalties,
@@ -75,9 +79,9 @@ impl CuePolicy {
     }
 
     /// See [`Assessment::novelty`].
-    pub fn novelty(&self, features: &Features) -> Option<Vec<f64>> {
+    pub fn novelty(&self, cues: &[[u8; CUES]; 2]) -> Option<Vec<f64>> {
         let curiosity = self.curiosity.as_ref()?;
-        let values = curiosity.values(&cues(features)?);
+        let values = curiosity.values(cues);
         Some(values.into_iter().zip(&curiosity.penalties).map(|(value, penalty)| value - penalty).collect())
     }
 

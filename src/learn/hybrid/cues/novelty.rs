@@ -8,6 +8,7 @@ use super::super::atlas::quantile;
 use super::trajectories::{Move, Trajectories};
 use crate::core::simd::accelerated;
 use crate::vision::CUES;
+use crate::vision::matching::squared_distance;
 
 const LANDMARKS: usize = 256;
 /// A frame is not compared with those this near to it in time, which show almost the same.
@@ -49,7 +50,7 @@ fn nearest<'a>(row: &[u8], landmarks: impl Iterator<Item = &'a [u8]>) -> f32 {
         || {
             let mut least = u32::MAX;
             for landmark in landmarks {
-                least = least.min(row.iter().zip(landmark).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2)).sum());
+                least = least.min(squared_distance(row, landmark));
             }
             least
         },

@@ -9,6 +9,7 @@ use super::super::atlas::quantile;
 use super::shown::Shown;
 use crate::core::Velocity;
 use crate::forest::{Forest, Recipe};
+use crate::vision::matching::squared_distance;
 use crate::vision::{Extractor, Features, Layout};
 
 /// The most layouts that are kept, and the most steps in each part of the split that are learned from.
@@ -149,8 +150,7 @@ impl Reflex {
     pub fn respond(&self, features: &Features) -> Option<Response> {
         let (layout, mut axes, mut nearest) = (layout_of(features)?, self.mean, f32::INFINITY);
         for (landmark, weights) in self.landmarks.chunks(layout.len()).zip(&self.weights) {
-            let squares = layout.iter().zip(landmark).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2));
-            let distance = squares.sum::<u32>() as f32 / self.spread;
+            let distance = squared_distance(layout, landmark) as f32 / self.spread;
             axes.iter_mut().zip(weights).for_each(|(axis, weight)| *axis += weight * f64::from((-distance).exp()));
             nearest = nearest.min(distance);
         }
