@@ -78,11 +78,14 @@ impl<'a> Audition<'a> {
         let mirrors = doubled.is_some();
         // The trees are grown on returns, and recall solves for values. Either alone would favour its own side.
         let solved = self.steps.moves.iter().map(|step| f64::from(self.solved(step)));
-        let earned =
-            share_of(&doubled.unwrap_or(plain), &self.by_places(), &(Array1::from_iter(solved) + &self.returns));
+        let [own, other] =
+            weights_of(&doubled.unwrap_or(plain), &self.by_places(), &(Array1::from_iter(solved) + &self.returns));
         let moves = &self.steps.moves;
         let rewards = moves.chunk_by(|a, b| a.next.is_some() && a.reward == b.reward).count() as f64 / 2.0;
-        let share = (rewards * earned + PRIOR_REWARDS * self.presumption()) / (rewards + PRIOR_REWARDS);
+        // Where neither predicts better than chance would, the test leaves the presumption as it was.
+        let (chance, presumed) = (rewards.sqrt().recip(), self.presumption());
+        let earned = (own + chance * presumed) / (own + other + chance);
+        let share = (rewards * earned + PRIOR_REWARDS * presumed) / (rewards + PRIOR_REWARDS);
         let repeated = self.repeated();
         let by_places = (1.0 - share * (1.0 - repeated)) * self.reliability().max(repeated);
         // Most goes to the better one, since the other's errors would swamp the small differences between actions.
@@ -188,11 +191,10 @@ impl<'a> Audition<'a> {
     }
 }
 
-/// The first predictor's share of the two weights that fit `truth` best. A half if neither is of use.
-fn share_of(first: &Array1<f64>, second: &Array1<f64>, truth: &Array1<f64>) -> f64 {
+/// The weights with which two predictors fit `truth` best, up to a common factor. Neither is negative.
+fn weights_of(first: &Array1<f64>, second: &Array1<f64>, truth: &Array1<f64>) -> [f64; 2] {
     let (own, other, shared) = (correlation(first, truth), correlation(second, truth), correlation(first, second));
-    let [own, other] = [own - other * shared, other - own * shared].map(|weight| weight.max(f64::EPSILON));
-    own / (own + other)
+    [own - other * shared, other - own * shared].map(|weight| weight.max(0.0))
 }
 
 /// Zero if either never changes.

@@ -2,9 +2,13 @@
 
 use ndarray::{Array1, Array2, ArrayView1};
 
-use crate::core::ActionId;
+use super::super::atlas::quantile;
+use crate::core::{ActionId, Outcome};
 use crate::learn::bounded;
 use crate::store::Experience;
+
+/// The horizon is at most this many times that of `discount`.
+const MOST_STRETCH: f32 = 3.0;
 
 /// A frame's cues are in row `2 × frame`, and those of its mirror image in the next.
 #[derive(Clone, Copy)]
@@ -33,7 +37,19 @@ impl Trajectories {
             next: step.next.map(|next| 2 * next.0),
             demonstrated: step.demonstrated,
         });
-        Self { moves: moves.collect(), actions: experience.action_count(), discount }
+        let steps = Self { moves: moves.collect(), actions: experience.action_count(), discount };
+        Self { discount: steps.reaching_discount().clamp(discount, discount.powf(MOST_STRETCH.recip())), ..steps }
+    }
+
+    /// While nothing has succeeded, a failure is the only lesson, and its cause may lie anywhere in its episode. This
+    /// discount reaches back over a usual one.
+    fn reaching_discount(&self) -> f32 {
+        let ending = |episode: &[Move]| episode.last().map(|last| Outcome::of(last.reward.into(), last.next.is_none()));
+        if self.episodes().filter_map(ending).any(Outcome::is_success) {
+            return 0.0;
+        }
+        let failed = self.episodes().filter(|episode| ending(episode).is_some_and(|last| last.verdict.is_some()));
+        1.0 - quantile(failed.map(|episode| episode.len() as f32), 0.5).max(1.0).recip()
     }
 
     pub fn with(&self, moves: impl Iterator<Item = Move>) -> Self {
@@ -100,5 +116,34 @@ impl Trajectories {
             gains[first..].reverse();
         }
         gains
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::store::Interaction;
+    use crate::vision::Features;
+
+    /// Each episode is its length and its last reward.
+    fn discount_for(episodes: &[(usize, f64)]) -> f32 {
+        let mut experience = Experience::new(1, 1);
+        let frame = experience.add_frame(Arc::new(Features::from_rows(1, Vec::new())));
+        for &(length, last) in episodes {
+            let step = Interaction { frame, action: ActionId(0), reward: 0.0, next: Some(frame), demonstrated: false };
+            (1..length).for_each(|_| experience.add(step));
+            experience.add(Interaction { reward: last, next: None, ..step });
+        }
+        Trajectories::of(&experience, 0.9).discount
+    }
+
+    #[test]
+    fn the_horizon_reaches_back_over_a_failed_episode_until_something_succeeds() {
+        assert_eq!(discount_for(&[(20, -1.0); 3]), 0.95);
+        assert_eq!(discount_for(&[(4, -1.0); 3]), 0.9);
+        assert!((0.96..0.97).contains(&discount_for(&[(500, -1.0); 3])));
+        assert_eq!(discount_for(&[(20, -1.0), (20, -1.0), (20, 1.0)]), 0.9);
     }
 }
