@@ -47,6 +47,10 @@ def line_through(waypoints: list[Place], spacing: float = 0.05) -> list[Place]:
     return [(float(x), float(y)) for leg in legs for x, y in leg]
 
 
+def length(places: list[Place]) -> float:
+    return sum(math.dist(a, b) for a, b in itertools.pairwise(places))
+
+
 def person(waypoints: list[Place], pose: Callable[[], Pose], stick: bool, rng: random.Random) -> Iterator[Command]:
     """With keys they turn on the spot at each waypoint. With a stick they round the corners, and their hand drifts."""
     ahead, wander = line_through(waypoints) if stick else waypoints[1:], 0.0

@@ -11,9 +11,9 @@ set(cargo_target_dir "${CMAKE_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds"
 # r2r binds exactly these packages, so the list has to include what they depend on.
 set(idl_packages
   action_msgs builtin_interfaces diagnostic_msgs geometry_msgs nav_msgs rcl_interfaces
-  rosgraph_msgs sensor_msgs std_msgs std_srvs tf2_msgs unique_identifier_msgs)
+  rosgraph_msgs sensor_msgs std_msgs std_srvs tf2_msgs unique_identifier_msgs visualization_msgs)
 if(VISUOMOTOR_WATCHDOG_ONLY)
-  list(REMOVE_ITEM idl_packages nav_msgs)
+  list(REMOVE_ITEM idl_packages nav_msgs visualization_msgs)
 endif()
 if(NOT "$ENV{ROS_DISTRO}" STREQUAL "humble")
   list(APPEND idl_packages service_msgs)

@@ -21,3 +21,13 @@ geometry_msgs/Twist[] action_commands
 
 # How far the robot is along a taught route, from 0 at its start to 1 at the goal. NaN when it is on none.
 float64 progress
+
+# `learn` or `act`.
+string mode
+
+# The names that the run knows, and the one that the robot is heading for, if any.
+string[] places
+string place
+
+# How long the rest of the way should take. NaN when it is on none.
+float64 seconds_left

@@ -1,7 +1,7 @@
 """Runs the learner node against a world that has been started, to learn or to be tested."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import rclpy
@@ -21,9 +21,18 @@ def learn(nodes: Nodes, parameters: Mapping[str, object]) -> None:
     nodes.stop(learner)
 
 
-def act_for(nodes: Nodes, run_dir: Path, count: int, listener: Node | None = None) -> list[Episode]:
+def act_for(
+    nodes: Nodes,
+    run_dir: Path,
+    count: int,
+    listener: Node | None = None,
+    parameters: Mapping[str, object] | None = None,
+    remap: Iterable[str] = (),
+) -> list[Episode]:
     """A `listener` goes on hearing its own topics meanwhile."""
-    learner = nodes.start("learner", {"run_dir": run_dir, "mode": "act", "autostart": False})
+    learner = nodes.start(
+        "learner", {"run_dir": run_dir, "mode": "act", "autostart": False, **(parameters or {})}, remap
+    )
     node = listener or rclpy.create_node("tester", namespace=nodes.namespace)
     episodes: list[Episode] = []
     node.create_subscription(Episode, "learner/episode", episodes.append, count)

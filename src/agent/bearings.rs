@@ -13,6 +13,7 @@ const OVERRUN: f64 = 1.25;
 
 pub(super) const UNFAMILIAR: &str =
     "lost: the robot does not recognise its view, so it has stopped; put it where it has learned";
+pub(super) const UNTAUGHT: &str = "lost: the robot has learned nothing yet, so it has stopped; set mode to learn";
 pub(super) const BLANK: &str = "lost: the view has shown nothing for longer than it did while learning, so the robot \
     has stopped; check the lens and the light";
 pub(super) const BLANK_ALL_ROUND: &str = "lost: the view shows nothing whichever way the robot faces, so it has \
@@ -76,8 +77,7 @@ impl Bearings {
     /// A bare wall and a covered lens look the same, and turning round tells them apart.
     pub fn leeway<V>(&self, sight: &Sight<V>, settings: &AgentSettings) -> Leeway {
         let Some(crossed) = sight.blank else { return Leeway::Any };
-        let spins = settings.actions.iter().filter(|(_, action)| !action.velocity.travels());
-        let spin = spins.map(|(id, action)| (id, action.velocity.angular_speed())).find(|&(_, rate)| rate > 0.0);
+        let spin = settings.actions.spin();
         let circle = spin.map_or(0, |(_, rate)| (TAU / (rate * settings.step.duration)).ceil() as u64);
         let glimpse = ((BLANK_SECONDS / settings.step.duration) as u64).max(1);
         let travel = crossed.travelling.max(if self.sighted { glimpse } else { 0 });

@@ -1,9 +1,10 @@
 //! What both kinds of stepping share: choosing actions, counting the episode, and the commands to send.
 
-use super::bearings::{BLANK_ALL_ROUND, Bearings, Leeway};
+use super::bearings::{BLANK_ALL_ROUND, Bearings, Leeway, UNFAMILIAR, UNTAUGHT};
+use super::errand::Journey;
 use super::exploration::{Choice, Explorer};
 use super::progress::Progress;
-use super::{AgentSettings, Command, Decision, Episode, Mode, Reward, Sight, StepSync, Ticket};
+use super::{AgentSettings, Command, Decision, Episode, Errand, Mode, Reward, Sight, StepSync, Ticket};
 use crate::core::{
     ActionId, Chooser, Concern, End, Ending, Labeller, MAX_REWARD, Motion, Outcome, Step, Velocity, is_usable_reward,
 };
@@ -29,6 +30,11 @@ pub(super) struct Ledger<F, V> {
     pub familiarity: Option<f64>,
     /// The latest sight's progress along a route.
     pub along: Option<f64>,
+    pub seconds_left: Option<f64>,
+    pub errand: Option<Errand>,
+    /// How the latest episode ended, or would have had it begun.
+    pub ending: Option<Ending>,
+    pub journey: Journey,
     pub commands: Vec<Command<F, V>>,
     /// The latest velocity sent.
     pub commanded: Velocity,
@@ -53,6 +59,10 @@ impl<F, V: Clone> Ledger<F, V> {
             progress,
             familiarity: None,
             along: None,
+            seconds_left: None,
+            errand: None,
+            ending: None,
+            journey: Journey::default(),
             commands: Vec::new(),
             commanded: Velocity::ZERO,
             executed: Motion::default(),
@@ -62,6 +72,22 @@ impl<F, V: Clone> Ledger<F, V> {
             latest_chooser: Chooser::Other,
             looks: 0,
         }
+    }
+
+    /// The named place that the robot is heading for, or will be once it is started.
+    pub fn place(&self) -> Option<&str> {
+        Some(self.errand.as_ref().map_or(&*self.settings.place, |errand| &errand.place))
+            .filter(|place| !place.is_empty())
+    }
+
+    /// It may explore, and it stops only at a verdict.
+    pub fn is_practising(&self) -> bool {
+        self.settings.mode == Mode::Learn && self.place().is_none()
+    }
+
+    pub fn end_errand(&mut self) {
+        let ending = self.ending.take().unwrap_or(Ending::Stopped);
+        self.commands.extend(self.errand.take().map(|errand| Command::EndErrand(errand.number, ending)));
     }
 
     pub fn raise(&mut self, concern: Concern, message: impl Into<String>) {
@@ -92,28 +118,38 @@ impl<F, V: Clone> Ledger<F, V> {
         answer.is_ok()
     }
 
-    pub fn look(&mut self, frames: Vec<F>) -> Ticket {
+    pub fn look(&mut self, frames: Vec<F>, obstructed: bool) -> Ticket {
+        self.journey.was_obstructed |= obstructed;
         self.looks += 1;
         let executed = Some(std::mem::take(&mut self.executed)).filter(|_| self.in_episode);
-        self.commands.push(Command::Look { ticket: Ticket(self.looks), frames, executed });
+        self.commands.push(Command::Look { ticket: Ticket(self.looks), frames, executed, obstructed });
         Ticket(self.looks)
     }
 
     /// Why the robot must not drive on by itself from this sight, if it must not.
     pub fn reason_to_stop(&mut self, sight: &Sight<V>) -> Option<Ending> {
+        let most_steps = self.journey.most_steps(self.settings.episode.max_steps, self.settings.step.duration);
         // Steps that were broken off count too, or a bad link would let an episode run for ever.
-        if self.in_episode && self.episode.steps.max(self.own_steps) >= self.settings.episode.max_steps {
+        if self.in_episode && self.episode.steps.max(self.own_steps) >= most_steps {
             return Some(Ending::MaxSteps);
         }
-        self.familiarity = sight.assessment.as_ref().and_then(|assessment| assessment.familiarity);
-        self.along = sight.progress;
-        let lost = match self.settings.mode {
-            Mode::Act if sight.arrived => {
+        self.note(sight);
+        let place = self.place().map(String::from);
+        if let Some((ending, why)) = place.as_ref().and_then(|place| self.journey.dead_end(sight, place)) {
+            self.raise(Concern::Way, why);
+            self.in_episode = true;
+            return Some(ending);
+        }
+        let lost = match (self.is_practising(), &sight.assessment) {
+            (true, _) => matches!(self.leeway(sight), Leeway::None).then_some(BLANK_ALL_ROUND),
+            (false, _) if sight.arrived => {
                 self.in_episode = true;
                 return Some(Ending::Arrived);
             }
-            Mode::Act => self.bearings.why_lost(sight, &self.settings),
-            Mode::Learn => matches!(self.leeway(sight), Leeway::None).then_some(BLANK_ALL_ROUND),
+            // The values lead to the reward, so they are no use even for a step.
+            (false, Some(assessment)) if assessment.lost && place.is_some() => Some(UNFAMILIAR),
+            (false, Some(_)) => self.bearings.why_lost(sight, &self.settings),
+            (false, None) => Some(UNTAUGHT),
         };
         match lost {
             Some(why) => self.raise(Concern::Lost, why),
@@ -123,10 +159,15 @@ impl<F, V: Clone> Ledger<F, V> {
         lost.map(|_| Ending::Lost)
     }
 
+    fn note(&mut self, sight: &Sight<V>) {
+        self.familiarity = sight.assessment.as_ref().and_then(|assessment| assessment.familiarity);
+        (self.along, self.seconds_left) = (sight.progress, sight.seconds_left);
+    }
+
     /// A world in lockstep has no lens to cover.
     fn leeway(&self, sight: &Sight<V>) -> Leeway {
-        match (self.settings.mode, self.settings.step.sync) {
-            (Mode::Learn, StepSync::Timed) => self.bearings.leeway(sight, &self.settings),
+        match (self.is_practising(), self.settings.step.sync) {
+            (true, StepSync::Timed) => self.bearings.leeway(sight, &self.settings),
             _ => Leeway::Any,
         }
     }
@@ -140,10 +181,10 @@ impl<F, V: Clone> Ledger<F, V> {
         };
         if !std::mem::replace(&mut self.in_episode, true) {
             self.clear(Concern::RewardValues);
+            self.clear(Concern::Way);
         }
         self.bearings.note_step(sight, action, &self.settings);
-        self.familiarity = assessment.and_then(|assessment| assessment.familiarity);
-        self.along = sight.progress;
+        self.note(sight);
         let decision = Decision {
             view: sight.view.clone(),
             action,
@@ -159,8 +200,9 @@ impl<F, V: Clone> Ledger<F, V> {
 
     fn choose(&mut self, sight: &Sight<V>) -> (ActionId, Velocity, Chooser) {
         self.own_steps += 1;
-        let Choice { action, explored } = match self.leeway(sight) {
-            Leeway::Only(action) => Choice { action, explored: true },
+        let Choice { action, explored } = match (self.leeway(sight), sight.intended.zip(sight.guide)) {
+            (Leeway::Only(action), _) => Choice { action, explored: true },
+            (_, Some(((action, command), chooser))) => return (action, self.settings.limits.slowed(command), chooser),
             _ => self.explorer.choose(&self.settings, sight, self.progress),
         };
         let AgentSettings { actions, limits, .. } = &self.settings;
@@ -207,11 +249,12 @@ impl<F, V: Clone> Ledger<F, V> {
     }
 
     fn close(&mut self, end: End<Vec<F>>) {
+        self.ending = Some(end.ending);
         if std::mem::take(&mut self.in_episode) {
             self.commands.push(Command::EndEpisode(self.episode, end));
             self.episode = Episode { number: self.episode.number + 1, ..Episode::default() };
             self.explorer.end_episode();
-            (self.bearings, self.labeller, self.own_steps) = Default::default();
+            (self.bearings, self.labeller, self.own_steps, self.journey) = Default::default();
         }
     }
 }

@@ -9,6 +9,8 @@ use crate::core::{Ending, Motion, Now, Outcome, Stamp, Velocity};
 const FLUSH_SECONDS: f64 = 0.3;
 /// A reset that is not answered in this long is asked for again.
 const RESET_SECONDS: f64 = 10.0;
+/// A world repeats its offer. One that has sent nothing for this long after an errand began has yet to be reset.
+const OFFER_SECONDS: f64 = 1.5;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -28,6 +30,8 @@ pub(super) struct Lockstep<F, V> {
     rewards: Vec<Option<(Stamp, Reward)>>,
     /// The latest stamp that has been dealt with.
     done: Option<Stamp>,
+    /// The latest that has been answered. Between errands the world waits at a later one.
+    decided: Option<Stamp>,
     /// The world is known to be waiting at `done`.
     in_step_with_world: bool,
     /// With the stamp of the frame that it began from.
@@ -53,6 +57,9 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
                 }
             }
             Event::Request(Request::Start) if self.phase == Phase::Stopped => self.reset(ledger),
+            Event::GoTo(_) => {
+                (self.phase, self.done, self.cut_short) = (Phase::Running { from: now.steady }, self.decided, false)
+            }
             Event::Request(Request::Stop) => self.stop(ledger),
             Event::Request(Request::EndEpisode) => self.cut_short = self.step.is_some(),
             Event::ResetDone(result) if matches!(self.phase, Phase::Resetting { .. }) => {
@@ -72,7 +79,12 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
                     }
                 }
             }
-            Event::Request(_) | Event::ResetDone(_) | Event::Teleop(_) | Event::Withheld | Event::Estop(_) => {}
+            Event::Request(_)
+            | Event::ResetDone(_)
+            | Event::Teleop(_)
+            | Event::Withheld
+            | Event::Blocked
+            | Event::Estop(_) => {}
         }
     }
 
@@ -94,6 +106,7 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
             frames: vec![None; settings.image_topics.len()],
             rewards: vec![None; settings.reward_topics.len()],
             done: None,
+            decided: None,
             in_step_with_world: false,
             step: None,
             looking: None,
@@ -126,6 +139,10 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
         (Some(stamp) > self.done && stamps.iter().all(|other| *other == stamp)).then_some((stamp, frames, sum))
     }
 
+    fn is_unheard(&self) -> bool {
+        self.done.is_none() && self.frames.iter().all(Option::is_none)
+    }
+
     fn tick(&mut self, now: Now, ledger: &mut Ledger<F, V>) {
         match self.phase {
             Phase::Resetting { since: None } => self.phase = Phase::Resetting { since: Some(now.steady) },
@@ -133,11 +150,19 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
                 self.in_step_with_world = false;
                 self.reset(ledger);
             }
+            Phase::Running { from }
+                if ledger.errand.is_some() && self.is_unheard() && now.steady > from + OFFER_SECONDS =>
+            {
+                self.reset(ledger)
+            }
             Phase::Running { from } if now.steady >= from && self.looking.is_none() => {
                 let Some((stamp, frames, reward)) = self.offer() else { return };
                 if self.step.is_none() && (reward.terminated || reward.truncated) {
                     // The end of an episode from before the reset.
                     self.done = Some(stamp);
+                    if ledger.errand.is_some() {
+                        self.reset(ledger);
+                    }
                 } else if reward.terminated {
                     self.done = Some(stamp);
                     let last = if self.close(reward, None, ledger) { reward.outcome() } else { Outcome::default() };
@@ -145,7 +170,7 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
                     self.next_episode(ledger);
                 } else {
                     ledger.executed = Motion { velocity: self.velocity(), seconds: ledger.settings.step.duration };
-                    self.looking = Some((ledger.look(frames), stamp, reward));
+                    self.looking = Some((ledger.look(frames, false), stamp, reward));
                 }
             }
             _ => {}
@@ -161,7 +186,7 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
             return self.next_episode(ledger);
         }
         let (step, decision) = ledger.begin(sight, None);
-        self.step = Some((step, decision, stamp));
+        (self.step, self.decided) = (Some((step, decision, stamp)), Some(stamp));
     }
 
     /// Returns whether there was a step, with a reward that let it be kept.
@@ -176,7 +201,10 @@ impl<F: Clone, V: Clone> Lockstep<F, V> {
 
     fn next_episode(&mut self, ledger: &mut Ledger<F, V>) {
         self.in_step_with_world = true;
-        self.reset(ledger);
+        match ledger.errand {
+            Some(_) => self.phase = Phase::Stopped,
+            None => self.reset(ledger),
+        }
     }
 
     fn reset(&mut self, ledger: &mut Ledger<F, V>) {

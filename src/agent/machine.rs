@@ -3,8 +3,8 @@
 use super::ledger::Ledger;
 use super::lockstep::Lockstep;
 use super::timed::Timed;
-use super::{AgentSettings, Command, Episode, Event, Progress, Request, State, StepSync};
-use crate::core::{Concern, Now, Velocity};
+use super::{AgentSettings, Command, Episode, Errand, Event, Mode, Progress, Request, State, StepSync};
+use crate::core::{Concern, Ending, Now, Velocity};
 
 enum Stepping<F, V> {
     Timed(Box<Timed<F, V>>),
@@ -14,10 +14,14 @@ enum Stepping<F, V> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Status {
     pub state: State,
+    pub mode: Mode,
     pub episode: Episode,
     pub familiarity: Option<f64>,
     /// How far along a taught route the robot is, from 0 to 1.
     pub progress: Option<f64>,
+    pub seconds_left: Option<f64>,
+    /// The number of the errand in progress.
+    pub errand: Option<u64>,
     pub interactions: u64,
 }
 
@@ -60,12 +64,29 @@ impl<F: Clone, V: Clone> Agent<F, V> {
     }
 
     pub fn status(&self) -> Status {
-        let Ledger { episode, familiarity, along, progress: Progress { interactions, .. }, .. } = self.ledger;
+        let Ledger { episode, familiarity, along, seconds_left, progress: Progress { interactions, .. }, .. } =
+            self.ledger;
         let state = match &self.stepping {
             Stepping::Timed(timed) => timed.state(),
             Stepping::Lockstep(lockstep) => lockstep.state(),
         };
-        Status { state, episode, familiarity, progress: along, interactions }
+        let (mode, errand) = (self.ledger.settings.mode, self.ledger.errand.as_ref().map(|errand| errand.number));
+        Status { state, mode, episode, familiarity, progress: along, seconds_left, errand, interactions }
+    }
+
+    /// The named place that the robot is heading for, or will be once it is started.
+    pub fn place(&self) -> Option<&str> {
+        self.ledger.place()
+    }
+
+    /// Whether the next thing that it does is to begin an episode that needs all that has been taught.
+    pub fn is_about_to_act(&self) -> bool {
+        self.status().state == State::Driving && !self.ledger.in_episode && !self.ledger.is_practising()
+    }
+
+    /// Between episodes, takes up a run that has made this `progress`.
+    pub fn resume(&mut self, progress: Progress, episode: u64) {
+        (self.ledger.progress, self.ledger.episode.number) = (progress, episode.max(self.ledger.episode.number));
     }
 
     /// The commands come in the order to carry them out. A stop is first. A step is stored before anything shows
@@ -85,7 +106,11 @@ impl<F: Clone, V: Clone> Agent<F, V> {
                 self.ledger.clear(Concern::Estop);
             }
             Event::Request(_) if self.estop => {}
+            Event::GoTo(errand) => self.set_off(errand, now),
             event => self.pass_on(event, now),
+        }
+        if !matches!(self.status().state, State::Driving | State::Resetting) {
+            self.ledger.end_errand();
         }
         let velocity = match &self.stepping {
             Stepping::Timed(timed) => timed.velocity(now, &self.ledger.settings),
@@ -103,6 +128,17 @@ impl<F: Clone, V: Clone> Agent<F, V> {
             _ => 4,
         });
         commands
+    }
+
+    /// A person who is driving comes first.
+    fn set_off(&mut self, errand: Errand, now: Now) {
+        if self.estop || matches!(&self.stepping, Stepping::Timed(timed) if timed.is_in_hand()) {
+            return self.ledger.commands.push(Command::EndErrand(errand.number, Ending::Stopped));
+        }
+        self.pass_on(Event::Request(Request::Stop), now);
+        self.ledger.end_errand();
+        (self.ledger.errand, self.ledger.seconds_left) = (Some(errand.clone()), None);
+        self.pass_on(Event::GoTo(errand), now);
     }
 
     fn pass_on(&mut self, event: Event<F, V>, now: Now) {

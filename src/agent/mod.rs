@@ -2,6 +2,7 @@
 //! in and commands come out, so every timing fault can be tested with no robot.
 
 mod bearings;
+mod errand;
 mod excursion;
 mod exploration;
 mod footsteps;

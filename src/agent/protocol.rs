@@ -2,7 +2,7 @@
 //! each camera, once described.
 
 use crate::core::parameters::choice;
-use crate::core::{ActionId, Concern, End, Motion, Outcome, Stamp, Step, Velocity};
+use crate::core::{ActionId, Chooser, Concern, End, Ending, Motion, Outcome, Stamp, Step, Velocity};
 use crate::learn::{Assessment, BlankStretch};
 use crate::vision::Traits;
 
@@ -30,12 +30,28 @@ pub struct Sight<V> {
     pub unchanged: bool,
     /// How far along a taught route it is, from 0 to 1.
     pub progress: Option<f64>,
+    /// How long the rest of that should take.
+    pub seconds_left: Option<f64>,
+    /// See [`Judgement`](crate::learn::Judgement).
+    pub guide: Option<Chooser>,
+    pub has_no_way: bool,
 }
 
 impl<V> Sight<V> {
     /// A view that no policy has judged.
     pub fn of(view: V) -> Self {
-        Self { view, assessment: None, intended: None, blank: None, arrived: false, unchanged: false, progress: None }
+        Self {
+            view,
+            assessment: None,
+            intended: None,
+            blank: None,
+            arrived: false,
+            unchanged: false,
+            progress: None,
+            seconds_left: None,
+            guide: None,
+            has_no_way: false,
+        }
     }
 }
 
@@ -61,6 +77,14 @@ pub enum Request {
     EndEpisode,
 }
 
+/// A drive to a named place that another program has asked for. It begins where the robot stands, with no reset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Errand {
+    /// The asker's own.
+    pub number: u64,
+    pub place: String,
+}
+
 /// Pairs a [`Command::Look`] with its answer, which events in between can make stale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ticket(pub(super) u64);
@@ -80,10 +104,14 @@ pub enum Event<F, V> {
         source: Option<(usize, Stamp)>,
     },
     Request(Request),
+    /// It takes the place of any errand or episode in progress.
+    GoTo(Errand),
     Estop(bool),
     Teleop(Velocity),
     /// The watchdog is not passing commands on, for want of scans.
     Withheld,
+    /// The watchdog is not passing a command on, since something is in the way.
+    Blocked,
     /// The reset service's answer, with its message if it failed.
     ResetDone(Result<(), String>),
     /// The answer to a look: `None` if a frame could not be read.
@@ -119,12 +147,15 @@ pub enum Command<F, V> {
         frames: Vec<F>,
         /// What was executed since the last look. `None` at an episode's first.
         executed: Option<Motion>,
+        /// Something stands in the way, and has not gone.
+        obstructed: bool,
     },
     Announce(Decision<V>),
     Store(Step<V>),
     /// This came after the latest step was stored, and belongs to it.
     Amend(Outcome),
     EndEpisode(Episode, End<Vec<F>>),
+    EndErrand(u64, Ending),
     CallReset,
     /// Say what is wrong and how to mend it.
     Raise(Concern, String),

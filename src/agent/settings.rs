@@ -32,10 +32,13 @@ parameters! {
 
 parameters! {
     pub struct EpisodeSettings {
-        /// An episode is cut short after this many steps, unless a person is driving.
+        /// An episode is cut short after this many steps, unless a person is driving. A drive to a named place gets as many
+        /// for each hundred that its way should take.
         max_steps: u64 = 200, within(1, 1_000_000), live();
         /// In `act` mode, how many unfamiliar views in a row may follow a familiar one before the robot stops.
         unfamiliar_steps: u64 = 2, within(0, 1_000_000), live();
+        /// On the way to a named place, how many seconds the robot waits for an obstacle to go before it tries another way.
+        blocked_patience: f64 = 10.0, within(0, 3600), live();
     }
 }
 
@@ -85,8 +88,10 @@ parameters! {
 
 parameters! {
     pub struct AgentSettings {
-        /// `learn` explores, stores and refines. `act` follows the stored policy and stores nothing.
-        mode: Mode = Mode::Learn;
+        /// `learn` explores, stores and refines. `act` follows the stored policy and stores nothing. A change ends the episode.
+        mode: Mode = Mode::Learn, live();
+        /// The named place to which `~/start` and `autostart` go. Empty follows the rewards.
+        place: String = String::new(), live();
         /// Begin without waiting for `~/start`. Leave it off on a real robot.
         autostart: bool = false;
         /// Seeds exploration and learning.

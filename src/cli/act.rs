@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use rayon::prelude::*;
 
 use super::options::ParameterOptions;
 use super::print;
 use crate::control::current_policy;
-use crate::core::Motion;
-use crate::learn::Judgement;
-use crate::store::Run;
+use crate::core::{Motion, Velocity};
+use crate::learn::{Destination, Judgement};
+use crate::store::{PlaceName, Run};
 use crate::vision::read_picture;
 
 /// Pictures are described this many at a time, which bounds the memory.
@@ -29,6 +29,9 @@ pub struct Act {
     /// The pictures are consecutive frames of one drive, a step apart, and the actor remembers
     #[arg(long)]
     sequence: bool,
+    /// Head for this named place, and not for the reward
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    place: Option<String>,
     /// Add the columns linear_x and angular_z: the velocity that would be sent
     #[arg(long)]
     commands: bool,
@@ -42,6 +45,10 @@ impl Act {
         let settings = self.parameters.for_run(&self.run_dir)?;
         run.check_meaning(&settings.remembered())?;
         let control = &settings.control;
+        let places = run.place_names()?;
+        let place =
+            self.place.as_ref().map(|name| PlaceName::among(name, &places)).transpose().map_err(|why| anyhow!(why))?;
+        let destination = place.map_or_else(Destination::default, |name| Destination::Place(name.as_str().into()));
         let policy = Arc::new(current_policy(&run, control, |why| eprintln!("visuomotor: {why}"))?);
         let (actions, cameras) = (&control.agent.actions, control.agent.image_topics.len());
         ensure!(
@@ -65,8 +72,10 @@ impl Act {
                 if !self.sequence {
                     actor = policy.onlooker();
                 }
-                let Judgement { assessment, action, command, .. } = actor.see(&*features?, actions);
-                let command = control.agent.limits.slowed(command);
+                actor.head_for(destination.clone());
+                let Judgement { assessment, action, command, whereabouts, .. } = actor.see(&*features?, actions);
+                let stands = self.place.is_some() && whereabouts.is_none_or(|found| found.is_at_place);
+                let command = if stands { Velocity::ZERO } else { control.agent.limits.slowed(command) };
                 actor.executed(Motion { velocity: command, seconds: control.agent.step.duration });
                 let named = [path_cell(&files[0]), text_cell(&actions[action].name)];
                 let axes = [command.linear_x, command.angular_z].into_iter().filter(|_| self.commands);

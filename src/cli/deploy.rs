@@ -33,12 +33,15 @@ impl Export {
         let exported = RunWriter::open(&self.out_dir, &settings.remembered(), &settings.control.storage)?;
         exported.copy_cameras(&run, settings.control.agent.image_topics.len())?;
         exported.copy_goal_views(&run, GOAL_VIEWS)?;
+        exported.copy_places(&run)?;
         save_policy(&exported.policies(), &policy, None)?;
         let views = exported.goal_views(GOAL_VIEWS)?.len();
         exported.seal()?;
+        let places = Some(run.place_names()?.len()).filter(|count| *count > 0).map(|count| format!(", {count} places"));
         print(format!(
-            "exported the {} policy and {views} views from the goal to {}",
+            "exported the {} policy{} and {views} views from the goal to {}",
             policy.algorithm(),
+            places.unwrap_or_default(),
             self.out_dir.display()
         ))
     }

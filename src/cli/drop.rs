@@ -31,13 +31,16 @@ impl DropEpisodes {
     pub fn run(self) -> Result<()> {
         let settings = LearnerSettings::of_run(&Run::open(&self.run_dir)?)?;
         let run = RunWriter::open(&self.run_dir, &settings.remembered(), &settings.control.storage)?;
-        let dropped = run.drop_episodes(&self.episodes)?;
+        let (named, dropped) = (run.place_names()?, run.drop_episodes(&self.episodes)?);
         // It may show their pictures.
         match std::fs::remove_file(self.run_dir.join(REPORT_FILE)) {
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
             _ => {}
         }
-        let left = run.interaction_count()?;
+        let (left, kept) = (run.interaction_count()?, run.place_names()?);
+        for name in named.iter().filter(|name| !kept.contains(name)) {
+            print(format!("forgot the place \"{name}\", which was named in them"))?;
+        }
         print(format!(
             "dropped {dropped} interactions; the run holds {left}. `visuomotor train` makes a policy without them"
         ))

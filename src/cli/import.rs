@@ -12,7 +12,7 @@ use crate::core::Actions;
 use crate::core::parameters::Parameter;
 use crate::recordings::{BagOptions, Plan, Recording, Stored, actions_for, import_rows, is_recording, read_rows};
 use crate::settings::LearnerSettings;
-use crate::store::RunWriter;
+use crate::store::{PlaceName, RunWriter};
 
 /// Files that show a folder to be a recording, and what of.
 const RECORDING_SIGNS: [(&str, &str); 2] = [("metadata.yaml", "bag"), ("manifest.json", "tub")];
@@ -30,6 +30,9 @@ pub struct Import {
     /// Take each bag that has no rewards as one drive that ends at the goal
     #[arg(long)]
     goal_at_end: bool,
+    /// Name the place where each bag ends
+    #[arg(long, value_name = "NAME", requires = "goal_at_end", allow_hyphen_values = true)]
+    place: Option<PlaceName>,
     #[command(flatten)]
     parameters: ParameterOptions,
 }
@@ -37,6 +40,8 @@ pub struct Import {
 impl Import {
     pub fn run(self) -> Result<()> {
         self.check_run_dir()?;
+        let table = self.sources.iter().find(|source| self.place.is_some() && !is_recording(source));
+        ensure!(table.is_none(), "--place is for bags, and {} is none", table.unwrap_or(&self.run_dir).display());
         let (given, remembered) = (self.parameters.sources()?, remembered_by(&self.run_dir)?);
         // A CSV file names its actions, and so cannot have others chosen for it.
         let is_open = remembered.is_none() && self.sources.iter().all(|source| is_recording(source));
@@ -102,10 +107,13 @@ impl Import {
 
     fn import_plan(&self, source: &Path, mut plan: Plan, settings: &LearnerSettings) -> Result<()> {
         let run = self.open_run(settings)?;
-        let stored = plan.store(&run, &settings.control.features, &progress::bar("describing", 0))?;
+        let stored =
+            plan.store(&run, &settings.control.features, self.place.as_ref(), &progress::bar("describing", 0))?;
         let (source, total) = (source.display(), run.interaction_count()?);
         let Some(Stored { steps, episodes, shortfall }) = stored else {
-            return print_lines([format!("{source}: already imported; the run holds {total}")]);
+            let named =
+                self.place.as_ref().map(|place| format!("its end is \"{}\"; ", place.as_str())).unwrap_or_default();
+            return print_lines([format!("{source}: already imported; {named}the run holds {total}")]);
         };
         let imported = format!("imported {steps} interactions in {episodes} episodes; the run holds {total}");
         print_lines(shortfall.into_iter().chain([imported]).map(|line| format!("{source}: {line}")))?;

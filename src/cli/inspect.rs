@@ -50,6 +50,7 @@ impl Inspect {
                 "episodes": episodes.len(),
                 "successes": successes,
                 "frames": run.frame_count()?,
+                "places": run.place_names()?,
                 "policy": policy,
                 "policy_is_stale": stale,
                 "kept_policies": earlier.collect::<Vec<_>>(),
@@ -68,6 +69,8 @@ impl Inspect {
                 if stale { ", from before the run last changed" } else { "" }
             ),
         ];
+        let places = run.place_names()?;
+        lines.extend(places.first().map(|_| format!("places        {}", places.join(", "))));
         lines.extend(listed.first().map(|_| "\nepisode  steps    return  ending".into()));
         lines.extend(listed.iter().map(|episode| {
             let ending = episode.ending.map_or("unfinished", |ending| ending.name());

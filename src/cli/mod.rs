@@ -11,6 +11,7 @@ mod marker;
 mod options;
 mod output;
 mod parameters;
+mod places;
 mod progress;
 mod report;
 mod score;
@@ -41,6 +42,8 @@ enum Command {
     Act(act::Act),
     /// Say what a run holds
     Inspect(inspect::Inspect),
+    /// List a run's named places, or rename or forget one
+    Places(places::Places),
     /// Write report.html in a run folder: how the run went, and what the policy looks at
     Report(report::Report),
     /// Delete episodes from a run
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Score(score) => score.run(),
         Command::Act(act) => act.run(),
         Command::Inspect(inspect) => inspect.run(),
+        Command::Places(places) => places.run(),
         Command::Report(report) => report.run(),
         Command::Drop(episodes) => episodes.run(),
         Command::Export(export) => export.run(),

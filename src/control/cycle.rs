@@ -4,15 +4,19 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::eyes::{Eyes, describe};
+use super::eyes::{Eyes, Glance, describe};
 use super::memory::Memory;
 use super::{ControlError, ControlSettings, Event, Robot, Shot, StopAfter, View};
-use crate::agent::{self, Agent, Request, Status, StepSync};
+use crate::agent::{self, Agent, Mode, Request, State, Status, StepSync};
 use crate::core::parameters::Values;
 use crate::core::{Ending, Health, Now, Velocity};
 use crate::learn::Policy;
+use crate::store::PlaceName;
 
 type Command = agent::Command<Arc<Shot>, Arc<View>>;
+
+/// A frame that came longer ago than this, in seconds, may not show where the robot is.
+const STALE_SECONDS: f64 = 2.0;
 
 pub struct Control {
     settings: ControlSettings,
@@ -23,6 +27,9 @@ pub struct Control {
     commands: VecDeque<Command>,
     episodes: u64,
     eyes: Eyes,
+    /// Each camera's newest, with when it came.
+    shots: Vec<Option<(Arc<Shot>, f64)>>,
+    now: Now,
     /// The agent's latest, which may be waiting for a step to be stored.
     velocity: Velocity,
 }
@@ -53,6 +60,8 @@ impl Control {
             settings: settings.clone(),
             memory,
             eyes: Eyes::new(health.clone()),
+            shots: vec![None; settings.agent.image_topics.len()],
+            now: Now::default(),
             health,
             waits_for_refining: true,
             commands: VecDeque::new(),
@@ -61,7 +70,58 @@ impl Control {
         }
     }
 
-    /// Takes settings that differ only in what is declared `live`.
+    /// Ends the episode and takes up `settings`, which have the other mode. The rest are as for [`Self::open`].
+    pub fn change_mode(
+        &mut self,
+        settings: &ControlSettings,
+        folder: &Path,
+        parameters: &Values,
+        robot: &mut dyn Robot,
+    ) -> Result<(), ControlError> {
+        self.tell(Event::Request(Request::Stop), self.now, robot);
+        self.carry_out(robot)?;
+        self.retune(settings);
+        match settings.agent.mode {
+            Mode::Act => self.memory.begin_acting()?,
+            Mode::Learn if self.memory.is_writing() => {}
+            Mode::Learn => {
+                self.memory = Memory::open(settings, folder, parameters, &self.health)?;
+                self.agent.resume(self.memory.progress(), self.memory.first_episode);
+            }
+        }
+        if settings.agent.autostart {
+            self.tell(Event::Request(Request::Start), self.now, robot);
+        }
+        Ok(())
+    }
+
+    /// Names the spot where the robot is.
+    pub fn name_place(&mut self, name: &PlaceName) -> Result<(), ControlError> {
+        let fresh = |shot: &Option<(Arc<Shot>, f64)>| {
+            Some(shot.clone().filter(|(_, came)| self.now.steady - came < STALE_SECONDS)?.0)
+        };
+        let shots: Option<Vec<_>> = self.shots.iter().map(fresh).collect();
+        let shots =
+            shots.ok_or_else(|| ControlError::Place("no frame has come lately, so there is no view to name".into()))?;
+        let view = describe(&shots, &self.memory.cameras, &self.settings).map_err(ControlError::Place)?;
+        let Status { episode, state, .. } = self.status();
+        self.memory.name_place(name, &view.percept, episode.number)?;
+        if matches!(state, State::Stopped | State::Waiting) {
+            self.memory.refine(&self.settings)?;
+        }
+        Ok(())
+    }
+
+    pub fn places(&self) -> &[String] {
+        &self.memory.places
+    }
+
+    /// See [`Agent::place`].
+    pub fn place(&self) -> Option<&str> {
+        self.agent.place()
+    }
+
+    /// Takes settings that differ only in what is declared `live`, and not in their mode.
     pub fn retune(&mut self, settings: &ControlSettings) {
         self.agent.retune(settings.agent.clone());
         self.settings = settings.clone();
@@ -87,8 +147,14 @@ impl Control {
         if self.is_done() {
             return self.stop(robot);
         }
-        let now = self.drain(robot);
-        self.tell(Event::Tick, now, robot);
+        let errand = self.status().errand;
+        self.now = self.drain(robot);
+        // The agent looks only at a tick. A new errand is in the status for a turn before it moves anything.
+        let is_ready =
+            !self.agent.is_about_to_act() || self.memory.catch_up(&self.settings)? && self.status().errand == errand;
+        if is_ready {
+            self.tell(Event::Tick, self.now, robot);
+        }
         self.carry_out(robot).inspect_err(|_| robot.drive(Velocity::ZERO))
     }
 
@@ -136,6 +202,9 @@ impl Control {
     /// A velocity goes out at once, ahead of whatever slow work is queued. Only the next step's waits, until the last
     /// step is stored.
     fn tell(&mut self, event: Event, now: Now, robot: &mut dyn Robot) {
+        if let Event::Frame { camera, frame, .. } = &event {
+            self.shots[*camera] = Some((Arc::clone(frame), now.steady));
+        }
         let mut storing = false;
         for command in self.agent.handle(event, now) {
             storing |= matches!(command, Command::Store(_));
@@ -153,8 +222,9 @@ impl Control {
         while let Some(command) = self.commands.pop_front() {
             match command {
                 Command::Drive(_) => robot.drive(self.velocity),
-                Command::Look { ticket, frames, executed } => {
-                    let sight = self.eyes.look(&frames, executed, &self.memory, &self.settings);
+                Command::Look { ticket, frames, executed, obstructed } => {
+                    let glance = Glance { shots: &frames, executed, obstructed, place: self.agent.place() };
+                    let sight = self.eyes.look(glance, robot, &self.memory, &self.settings);
                     // What came while looking happened before the decision, a stop above all.
                     let now = self.drain(robot);
                     self.tell(Event::Seen(ticket, sight.map(Box::new)), now, robot);
@@ -167,11 +237,13 @@ impl Control {
                     memory.end_episode(&end, |shots| Some(describe(shots, &memory.cameras, settings).ok()?.percept))?;
                     self.episodes += 1;
                     robot.episode_ended(episode, end.ending);
-                    if end.ending != Ending::Stopped {
+                    // A tour is often just stopped.
+                    if end.ending != Ending::Stopped || !self.memory.places.is_empty() {
                         self.memory.refine_if_due(&self.settings)?;
                         self.wait_if_due();
                     }
                 }
+                Command::EndErrand(number, ending) => robot.errand_ended(number, ending),
                 Command::CallReset if self.is_done() => {}
                 Command::CallReset => robot.call_reset(),
                 Command::Raise(concern, message) => self.health.raise(concern, message),

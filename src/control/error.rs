@@ -18,6 +18,8 @@ pub enum ControlError {
         .0.display()
     )]
     Featureless(PathBuf),
+    #[error("{0}")]
+    Place(String),
     #[error("could not start refining: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
     #[error("cluster.url: {0}")]

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::memory::Memory;
-use super::{ControlSettings, Shot, View};
-use crate::agent::Sight;
+use super::odometer::Odometer;
+use super::{ControlSettings, Robot, Shot, View};
+use crate::agent::{AgentSettings, Mode, Sight};
 use crate::core::{Concern, Health, Motion};
-use crate::learn::{Actor, Policy};
+use crate::learn::{Actor, Destination, Policy};
+use crate::store::PlaceName;
 use crate::vision::{Change, Features, Optics, Thumbnail};
 
 /// Fewer features than this tell a learner next to nothing.
@@ -41,9 +43,26 @@ pub(super) fn describe(
     })
 }
 
+fn destination(place: Option<&str>, settings: &AgentSettings) -> Destination {
+    let explores = settings.exploration.epsilon_start.max(settings.exploration.epsilon_end) > 0.0;
+    match place {
+        Some(text) => Destination::Place(text.parse().map_or(text.into(), |name: PlaceName| name.as_str().into())),
+        None => Destination::Reward { practising: settings.mode == Mode::Learn && explores },
+    }
+}
+
+/// See [`Command::Look`](crate::agent::Command::Look).
+pub(super) struct Glance<'a> {
+    pub shots: &'a [Arc<Shot>],
+    pub executed: Option<Motion>,
+    pub obstructed: bool,
+    pub place: Option<&'a str>,
+}
+
 pub(super) struct Eyes {
     health: Health,
     actor: Option<Actor>,
+    odometer: Odometer,
     bare_views: u32,
     /// The episode's latest view.
     latest: Option<Arc<Features>>,
@@ -51,22 +70,29 @@ pub(super) struct Eyes {
 
 impl Eyes {
     pub fn new(health: Health) -> Self {
-        Self { health, actor: None, bare_views: 0, latest: None }
+        Self { health, actor: None, odometer: Odometer::default(), bare_views: 0, latest: None }
     }
 
-    /// `executed` is `None` at the start of an episode. Says why if the frames cannot be used.
+    /// Says why if the frames cannot be used.
     pub fn look(
         &mut self,
-        shots: &[Arc<Shot>],
-        executed: Option<Motion>,
+        Glance { shots, executed, obstructed, place }: Glance,
+        robot: &dyn Robot,
         memory: &Memory,
         settings: &ControlSettings,
     ) -> Option<Sight<Arc<View>>> {
         let policy = memory.policy();
         self.actor = policy.as_ref().map(|policy| {
-            let mut actor = self.actor.take().filter(|_| executed.is_some()).unwrap_or_else(|| policy.actor());
+            let mut actor = self.actor.take().unwrap_or_else(|| policy.actor());
             actor.follow(policy);
-            executed.into_iter().for_each(|motion| actor.executed(motion));
+            match executed {
+                Some(motion) => actor.executed(motion),
+                None => actor.rest(),
+            }
+            actor.head_for(destination(place, &settings.agent));
+            if obstructed {
+                actor.find_another_way();
+            }
             actor
         });
         let described = describe(shots, &memory.cameras, settings);
@@ -75,16 +101,24 @@ impl Eyes {
         let (features, actions) = (&*view.percept.features, &settings.agent.actions);
         self.note_features(features.len() < FEW_FEATURES.min(settings.features.max_count));
 
+        let moved = self.odometer.moved(robot.odometry(view.header.stamp), executed);
+        self.actor.iter_mut().zip(moved).for_each(|(actor, motion)| actor.moved(motion));
         let judgement = self.actor.as_mut().map(|actor| actor.see(features, actions));
         let likeness = &settings.arrival.likeness;
-        let arrived = settings.arrival.is_by_sight(&settings.agent)
-            && policy.as_ref().zip(judgement.as_ref()).is_some_and(|(policy, found)| match &found.whereabouts {
+        let whereabouts = judgement.as_ref().and_then(|found| found.whereabouts.as_ref());
+        let is_at_goal = || {
+            policy.as_ref().zip(judgement.as_ref()).is_some_and(|(policy, found)| match &found.whereabouts {
                 Some(whereabouts) => whereabouts.scale >= likeness.scale,
                 None => {
                     !found.by_route
                         && likeness.recognises(&policy.scenery(features), view.percept.extent(0), &memory.goal_views)
                 }
-            });
+            })
+        };
+        let arrived = match place {
+            Some(_) => whereabouts.is_some_and(|found| found.is_at_place),
+            None => settings.agent.mode == Mode::Act && settings.arrival.is_by_sight(&settings.agent) && is_at_goal(),
+        };
         let before = self.latest.replace(Arc::clone(&view.percept.features)).filter(|_| executed.is_some());
         let change = before.and_then(|before| Thumbnail::change(&before, features));
         // A view that changes as the robot moves is no covered lens. It will do if the robot needs no features in it.
@@ -95,7 +129,10 @@ impl Eyes {
         let by_route = judgement.clone().filter(|found| found.by_route);
         Some(Sight {
             unchanged: change == Some(Change::None),
-            progress: judgement.as_ref().and_then(|found| Some(found.whereabouts.as_ref()?.progress)),
+            progress: whereabouts.map(|found| found.progress),
+            seconds_left: whereabouts.map(|found| found.seconds_left),
+            guide: judgement.as_ref().and_then(|found| found.guide),
+            has_no_way: judgement.as_ref().is_none_or(|found| found.has_no_way),
             intended: judgement.as_ref().map(|judgement| (judgement.action, judgement.command)),
             assessment: judgement.map(|judgement| judgement.assessment),
             blank: Policy::blankness(policy.as_deref(), features).filter(|_| !will_do),

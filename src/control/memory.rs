@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, TryRecvError};
 
 use super::refiner::{Lesson, Refiner};
 use super::{ControlError, ControlSettings, GOAL_VIEWS, View, current_policy, is_current, load_policy};
@@ -9,7 +10,7 @@ use crate::agent::{Mode, Progress};
 use crate::core::parameters::Values;
 use crate::core::{End, Health, Outcome, Step};
 use crate::learn::Policy;
-use crate::store::{History, Run, RunError, RunWriter};
+use crate::store::{History, PlaceName, Run, RunError, RunWriter};
 use crate::vision::{Features, Optics, Percept};
 
 enum Source {
@@ -17,9 +18,18 @@ enum Source {
     Refined(Refiner),
 }
 
+/// Whether the policy knows all that a person has taught.
+enum Homework {
+    Done,
+    Owed,
+    Begun(Receiver<()>),
+}
+
 pub(super) struct Memory {
     history: History,
     source: Source,
+    homework: Homework,
+    pub places: Vec<String>,
     pub first_episode: u64,
     /// Without the policy's fixtures.
     pub goal_views: Vec<Features>,
@@ -27,6 +37,11 @@ pub(super) struct Memory {
     pub cameras: Vec<Option<Optics>>,
     // Last, so that the folder stays locked until the refiner has gone.
     run: Option<RunWriter>,
+}
+
+fn goal_views(run: &Run, policy: Option<&Policy>) -> Result<Vec<Features>, RunError> {
+    let scenery = |features: Features| policy.map(|policy| policy.scenery(&features).into_owned()).unwrap_or(features);
+    Ok(run.goal_views(GOAL_VIEWS)?.into_iter().map(|(.., features)| scenery(features)).collect())
 }
 
 impl Memory {
@@ -40,7 +55,8 @@ impl Memory {
             Mode::Learn => Source::Refined(Refiner::start(settings, policy, None, None, health.clone())?),
         };
         let history = History::new(settings.action_count(), settings.descriptor_width());
-        Ok(Self { history, source, first_episode: 1, goal_views: Vec::new(), cameras: Vec::new(), run: None })
+        let (places, goal_views, cameras) = Default::default();
+        Ok(Self { history, source, homework: Homework::Done, places, first_episode: 1, goal_views, cameras, run: None })
     }
 
     pub fn open(
@@ -53,10 +69,12 @@ impl Memory {
             let run = Run::open(folder)?;
             run.check_meaning(parameters)?;
             let policy = Arc::new(current_policy(&run, settings, |why| tracing::warn!("{why}"))?);
-            let goal_views = run.goal_views(GOAL_VIEWS)?;
-            let goal_views = goal_views.iter().map(|(.., features)| policy.scenery(features).into_owned()).collect();
+            let (goal_views, places) = (goal_views(&run, Some(&policy))?, run.place_names()?);
+            if !settings.agent.place.is_empty() {
+                PlaceName::among(&settings.agent.place, &places).map_err(ControlError::Place)?;
+            }
             let cameras = run.cameras(settings.agent.image_topics.len())?;
-            return Ok(Self { goal_views, cameras, ..Self::fleeting(settings, Some(policy), health)? });
+            return Ok(Self { goal_views, cameras, places, ..Self::fleeting(settings, Some(policy), health)? });
         }
         let run = RunWriter::open(folder, parameters, &settings.storage)?;
         run.check_room()?;
@@ -77,9 +95,53 @@ impl Memory {
         let source =
             Source::Refined(Refiner::start(settings, policy, learned_from, Some(run.policies()), health.clone())?);
         let (first_episode, cameras) = (run.next_episode()?, run.cameras(settings.agent.image_topics.len())?);
-        let mut memory = Self { history, source, first_episode, goal_views: Vec::new(), cameras, run: Some(run) };
+        let (homework, places) =
+            (if learned_from.is_some() { Homework::Done } else { Homework::Owed }, run.place_names()?);
+        let mut memory =
+            Self { history, source, homework, places, first_episode, goal_views: Vec::new(), cameras, run: Some(run) };
         memory.refine(settings)?;
         Ok(memory)
+    }
+
+    /// It holds the run's lock, and so can store.
+    pub fn is_writing(&self) -> bool {
+        self.run.is_some()
+    }
+
+    /// Makes ready to act on all that has been stored.
+    pub fn begin_acting(&mut self) -> Result<(), RunError> {
+        if let Some(run) = &self.run {
+            (self.goal_views, self.homework) = (goal_views(run, self.policy().as_deref())?, Homework::Owed);
+        }
+        Ok(())
+    }
+
+    /// Whether the policy knows all that a person has taught. If not, that is being learned.
+    pub fn catch_up(&mut self, settings: &ControlSettings) -> Result<bool, RunError> {
+        if let Homework::Owed = self.homework {
+            self.refine(settings)?;
+            self.homework = match &self.source {
+                Source::Refined(refiner) => Homework::Begun(refiner.report(false)),
+                Source::Fixed(_) => Homework::Done,
+            };
+        }
+        if matches!(&self.homework, Homework::Begun(report) if report.try_recv() != Err(TryRecvError::Empty)) {
+            self.homework = Homework::Done;
+        }
+        Ok(matches!(self.homework, Homework::Done))
+    }
+
+    /// The latest stored step led there if it is of this `episode`.
+    pub fn name_place(&mut self, name: &PlaceName, view: &Percept, episode: u64) -> Result<(), ControlError> {
+        let run = self
+            .run
+            .as_ref()
+            .ok_or_else(|| ControlError::Place("nothing is stored in act mode; set mode to learn".into()))?;
+        let led = self.history.steps().last().is_some_and(|step| step.episode == episode);
+        run.atomically(|| run.name_place(name, run.add_frame(view)?, led))?;
+        self.history.set_places(run.places()?.into_iter().map(|(_, place)| place).collect());
+        (self.places, self.homework) = (run.place_names()?, Homework::Owed);
+        Ok(())
     }
 
     pub fn interactions(&self) -> u64 {
@@ -113,6 +175,9 @@ impl Memory {
             run.record(&seen)?;
         }
         self.history.record(&seen);
+        if step.is_demonstrated() {
+            self.homework = Homework::Owed;
+        }
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod error;
 mod eyes;
 mod inbox;
 mod memory;
+mod odometer;
 mod policies;
 mod refiner;
 mod robot;

@@ -101,10 +101,15 @@ impl Refiner {
         let _ = self.jobs.send(Job::Refine(lesson));
     }
 
-    pub fn wait(&self, closing: bool) {
+    /// It hangs up when the jobs so far are done.
+    pub fn report(&self, closing: bool) -> Receiver<()> {
         let (done, answer) = channel();
         let _ = self.jobs.send(Job::Report { closing, done });
-        let _ = answer.recv();
+        answer
+    }
+
+    pub fn wait(&self, closing: bool) {
+        let _ = self.report(closing).recv();
     }
 }
 

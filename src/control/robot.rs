@@ -55,5 +55,10 @@ pub trait Robot {
     fn drive(&mut self, velocity: Velocity);
     fn call_reset(&mut self);
     fn announce(&mut self, _decision: &Decision, _policy: Option<&Policy>) {}
+    /// Its wheels' own x, y and heading at that time, if it has them.
+    fn odometry(&self, _stamp: Stamp) -> Option<[f64; 3]> {
+        None
+    }
+    fn errand_ended(&mut self, _number: u64, _ending: Ending) {}
     fn episode_ended(&mut self, _episode: Episode, _ending: Ending) {}
 }

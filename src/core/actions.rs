@@ -77,6 +77,17 @@ impl Actions {
         self.iter().find(|(_, action)| action.name.eq_ignore_ascii_case(name)).map(|(id, _)| id)
     }
 
+    /// The most that any action has of some measure of a velocity.
+    pub fn fastest(&self, of: impl Fn(Velocity) -> f64) -> f64 {
+        self.list.iter().map(|action| of(action.velocity)).fold(0.0, f64::max)
+    }
+
+    /// The slowest turn on the spot, and its rate.
+    pub fn spin(&self) -> Option<(ActionId, f64)> {
+        let spins = self.iter().filter(|(_, action)| !action.velocity.travels() && action.velocity.angular_z != 0.0);
+        spins.map(|(id, action)| (id, action.velocity.angular_speed())).min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
     /// What each action becomes in a mirror, if every one has such a twin.
     pub fn mirrored(&self) -> Option<Vec<ActionId>> {
         let twin = |(id, action): (ActionId, &Action)| {

@@ -23,10 +23,12 @@ choice! {
         Rewards = "rewards",
         RewardValues = "reward values",
         Base = "base",
+        Odometry = "odometry",
         Reset = "reset",
         Teleop = "teleop",
         Estop = "emergency stop",
         Lost = "familiarity",
+        Way = "way",
         Learning = "learning",
         /// Why the robot gave up, until it is started again.
         Stop = "stop",

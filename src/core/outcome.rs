@@ -50,5 +50,7 @@ choice! {
         Stopped = "stopped",
         Arrived = "arrived",
         Lost = "lost",
+        Blocked = "blocked",
+        NoWay = "no_way",
     }
 }

@@ -37,10 +37,9 @@ fn times(wanted: Point, a: Point, b: Point) -> Option<[f64; 2]> {
 
 impl Actions {
     fn in_units(&self) -> impl Fn(Velocity) -> Point {
-        let largest = |of: &dyn Fn(Velocity) -> f64| self.iter().map(|(_, each)| of(each.velocity)).fold(0.0, f64::max);
-        let speeds = [largest(&Velocity::linear_speed), largest(&Velocity::angular_speed)];
+        let speeds = [self.fastest(Velocity::linear_speed), self.fastest(Velocity::angular_speed)];
         // An axis that no action uses is measured like the others of its kind, or else in m/s or rad/s.
-        let unit = |axis: usize| [largest(&|velocity| velocity.axes()[axis].abs()), speeds[axis / 3], 1.0];
+        let unit = |axis: usize| [self.fastest(|velocity| velocity.axes()[axis].abs()), speeds[axis / 3], 1.0];
         let units: Point = std::array::from_fn(|axis| unit(axis).into_iter().find(|&unit| unit > 0.0).unwrap_or(1.0));
         move |velocity| std::array::from_fn(|axis| velocity.axes()[axis] / units[axis])
     }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::route::{Follower, Whereabouts};
+use super::route::{Destination, Follower, Guidance, Whereabouts};
 use super::{Assessment, Policy};
-use crate::core::{ActionId, Actions, Labeller, Motion, Velocity};
+use crate::core::{ActionId, Actions, Chooser, Labeller, Motion, Velocity};
 use crate::vision::Features;
 
 /// Where nobody has driven, an action joins a blend when it is within this share of the range of merits from the best.
@@ -29,6 +29,10 @@ pub struct Judgement {
     pub whereabouts: Option<Whereabouts>,
     /// It is following a route or looking for one, or it has nothing else to go by.
     pub by_route: bool,
+    /// The routes alone decide, so no other exploring is wanted. This is whose choice that counts as.
+    pub guide: Option<Chooser>,
+    /// No known way leads to the place that it is heading for.
+    pub has_no_way: bool,
 }
 
 /// The node, `act`, `score` and the benchmarks all drive through one of these.
@@ -39,6 +43,7 @@ pub struct Actor {
     /// How the camera has moved since its last view.
     moved: Motion,
     labeller: Labeller,
+    destination: Destination,
     follower: Option<Follower>,
     /// Its views come of its own commands, so that it can look round.
     drives: bool,
@@ -47,9 +52,11 @@ pub struct Actor {
 impl Policy {
     /// An actor at the start of an episode.
     pub fn actor(self: &Arc<Self>) -> Actor {
-        let (policy, follower) = (Arc::clone(self), self.routes.as_ref().map(Follower::new));
+        let destination = Destination::default();
+        let follower = self.routes.as_ref().map(|routes| Follower::new(routes, &destination));
         Actor {
-            policy,
+            policy: Arc::clone(self),
+            destination,
             executed: None,
             moved: Motion::default(),
             labeller: Labeller::default(),
@@ -69,11 +76,28 @@ impl Actor {
     pub fn follow(&mut self, policy: &Arc<Policy>) {
         self.policy = Arc::clone(policy);
         self.follower = policy.routes.as_ref().map(|routes| {
-            self.follower
-                .take()
-                .filter(|follower| Arc::ptr_eq(&follower.routes, routes))
-                .unwrap_or_else(|| Follower::new(routes))
+            let mut follower = self.follower.take().unwrap_or_else(|| Follower::new(routes, &self.destination));
+            follower.take_up(routes);
+            follower
         });
+    }
+
+    /// Makes it ready for another episode.
+    pub fn rest(&mut self) {
+        (self.executed, self.moved, self.labeller) = Default::default();
+        self.follower.iter_mut().for_each(Follower::rest);
+    }
+
+    pub fn head_for(&mut self, destination: Destination) {
+        if destination != self.destination {
+            self.follower.iter_mut().for_each(|follower| follower.head_for(&destination));
+            self.destination = destination;
+        }
+    }
+
+    /// Something stands in front of the robot, and is not going away.
+    pub fn find_another_way(&mut self) {
+        self.follower.iter_mut().for_each(Follower::find_another_way);
     }
 
     /// Tells it what the robot really did since its last view, whoever chose that.
@@ -90,13 +114,17 @@ impl Actor {
     pub fn see(&mut self, features: &Features, actions: &Actions) -> Judgement {
         let mut assessment = self.policy.assess(features);
         let (moved, scenery) = (std::mem::take(&mut self.moved), self.policy.scenery(features));
-        let found = self.follower.as_mut().and_then(|follower| follower.see(&scenery, moved, actions));
-        let needs_routes = self.policy.needs_routes && self.drives;
+        let is_errand = matches!(self.destination, Destination::Place(_));
+        let (found, has_no_way) = match self.follower.as_mut().map(|follower| follower.see(&scenery, moved, actions)) {
+            Some(Guidance::Way(found)) => (Some(found), false),
+            Some(Guidance::Unplaced) => (None, false),
+            Some(Guidance::NoWay) | None => (None, is_errand),
+        };
+        let needs_routes = is_errand || self.policy.needs_routes && self.drives;
         let way = match &found {
-            Some(found) => {
-                Some((found.action, found.velocity)).filter(|_| !has_proved_worse(&assessment, found.action))
-            }
-            None if needs_routes || assessment.lost && self.drives => {
+            Some(found) => Some((found.action, found.velocity))
+                .filter(|_| needs_routes || !has_proved_worse(&assessment, found.action)),
+            None if self.drives && !has_no_way && (needs_routes || assessment.lost && self.policy.has_routes()) => {
                 let spin = self.follower.as_mut().and_then(|follower| follower.look_round(actions));
                 spin.map(|action| (action, actions[action].velocity))
             }
@@ -111,7 +139,11 @@ impl Actor {
             }
             None => self.by_values(&assessment, actions),
         };
-        Judgement { assessment, action, command, whereabouts: found, by_route: way.is_some() || needs_routes }
+        let is_venturing = found.as_ref().is_some_and(|found| found.is_venturing);
+        let guide =
+            way.filter(|_| needs_routes).map(|_| if is_venturing { Chooser::Exploration } else { Chooser::Policy });
+        let by_route = way.is_some() || needs_routes;
+        Judgement { assessment, action, command, whereabouts: found, by_route, guide, has_no_way }
     }
 
     fn by_values(&mut self, assessment: &Assessment, actions: &Actions) -> (ActionId, Velocity) {

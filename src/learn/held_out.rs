@@ -8,7 +8,7 @@ use super::score::{Exam, Score, mean_steering};
 use super::{LearnError, Trainer};
 use crate::core::{Actions, Motion, Step};
 use crate::safety::Limits;
-use crate::store::{Experience, FrameId, History, Interaction};
+use crate::store::{Experience, FrameId, History, Interaction, Trace};
 
 /// With fewer demonstrated steps than this, the figures would be chance.
 const FEWEST_STEPS: usize = 40;
@@ -117,7 +117,8 @@ fn thinned(steps: &[Demonstration], stride: usize, all: &Experience) -> Experien
         let reward = joined.iter().map(|step| step.reward).sum();
         let mut motion = Motion::default();
         joined.iter().for_each(|step| motion.add(step.motion.velocity, step.motion.seconds));
-        lesson.add_steered(Interaction { frame, action: joined[0].action, reward, next, demonstrated: true }, motion);
+        let step = Interaction { frame, action: joined[0].action, reward, next, demonstrated: true };
+        lesson.add_driven(step, Trace { episode: joined[0].episode, motion });
     }
     lesson
 }

@@ -29,7 +29,7 @@ use learner::bounded;
 pub use learner::{Iteration, LearnError, Learner};
 pub use policy::Policy;
 pub use policy_file::{PolicyFileError, decode_policy, encode_policy, policy_settings};
-pub use route::Whereabouts;
+pub use route::{Chart, Destination, Leg, Routes, Spot, Stretch, Weakness, Whereabouts};
 pub use score::{Answer, Exam, Score, mean_steering};
 pub use trainer::Trainer;
 pub use value_function::{Assessment, Evidence, ValueFunction};

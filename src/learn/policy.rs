@@ -28,8 +28,17 @@ impl Policy {
         self.function.algorithm()
     }
 
+    /// Whether some route leads to the reward.
     pub fn has_routes(&self) -> bool {
-        self.routes.is_some()
+        self.routes.as_ref().is_some_and(|routes| routes.has_goal())
+    }
+
+    pub fn routes(&self) -> Option<&Arc<Routes>> {
+        self.routes.as_ref()
+    }
+
+    pub fn routes_mut(&mut self) -> Option<&mut Routes> {
+        self.routes.as_mut().map(Arc::make_mut)
     }
 
     pub fn function(&self) -> &dyn ValueFunction {

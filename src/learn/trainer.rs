@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::route::Routes;
+use super::route::Weaver;
 use super::{Algorithm, BlankStretch, Iteration, LearnError, LearnSettings, Learner, Policy, ValueFunction};
 use crate::core::Actions;
 use crate::core::parameters::Values;
@@ -48,9 +48,7 @@ pub struct Trainer {
     surveyed: usize,
     /// Each frame without the fixtures.
     scenery: Vec<Arc<Features>>,
-    routes: Option<Arc<Routes>>,
-    /// The [`Routes::basis`] that they were made for.
-    routed_for: usize,
+    weaver: Weaver,
 }
 
 impl Trainer {
@@ -66,8 +64,7 @@ impl Trainer {
             fixtures: Fixtures::default(),
             surveyed: 0,
             scenery: Vec::new(),
-            routes: None,
-            routed_for: 0,
+            weaver: Weaver::default(),
         }
     }
 
@@ -88,16 +85,12 @@ impl Trainer {
             let new = experience.frames()[self.scenery.len()..].iter();
             self.scenery.extend(new.map(|frame| Arc::new(self.fixtures.removed_from(frame))));
             lesson = Cow::Owned(experience.with_frames(self.scenery.clone()));
+            let places = lesson.to_mut().places_mut();
+            places.iter_mut().for_each(|place| place.view = Arc::new(self.fixtures.removed_from(&place.view)));
         }
-        let basis = Routes::basis(&lesson);
-        if self.settings.algorithm == Algorithm::Hybrid
-            && self.settings.hybrid.imitation > 0.0
-            && basis != self.routed_for
-        {
-            (self.routes, self.routed_for) = (Routes::of(&lesson).map(Arc::new), basis);
-        }
-        let needs_routes = self.routes.as_ref().is_some_and(|routes| routes.are_all_of(&lesson))
-            && self.settings.hybrid.lost_below > 0.0;
+        let imitates = self.settings.algorithm == Algorithm::Hybrid && self.settings.hybrid.imitation > 0.0;
+        let routes = self.weaver.routes(&lesson, imitates);
+        let needs_routes = routes.is_some() && self.weaver.is_all_of(&lesson) && self.settings.hybrid.lost_below > 0.0;
         if self.was_driven_with_keys(experience) {
             lesson.to_mut().forget_steering();
         }
@@ -105,7 +98,7 @@ impl Trainer {
         if self.settings.algorithm != Algorithm::Hybrid {
             self.contrasts(experience).for_each(|contrast| lesson.to_mut().add(contrast));
         }
-        let (fixtures, routes) = (&self.fixtures, &self.routes);
+        let (fixtures, routes) = (&self.fixtures, &routes);
         let policy = |function: Arc<dyn ValueFunction>| Policy {
             function,
             fixtures: fixtures.clone(),
@@ -133,7 +126,7 @@ impl Trainer {
             self.surveyed = frames.len();
             let found = Fixtures::among(frames);
             if found != self.fixtures {
-                (self.fixtures, self.scenery, self.routed_for) = (found, Vec::new(), 0);
+                (self.fixtures, self.scenery, self.weaver) = (found, Vec::new(), Weaver::default());
                 self.learner = self.settings.new_learner_with(&self.actions, self.seed, Arc::clone(&self.grower));
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 
 use super::describe::{Described, describe};
@@ -10,7 +10,7 @@ use super::recording::Recording;
 use super::source::Cut;
 use crate::agent::AgentSettings;
 use crate::core::{End, Step};
-use crate::store::{FrameKey, RunWriter};
+use crate::store::{FrameKey, PlaceName, RunWriter};
 use crate::vision::{FeatureSettings, Optics, Percept};
 
 /// A replay holds the features of this many steps at once, about 200 MB.
@@ -56,38 +56,59 @@ impl Plan {
         self.recording.source.remarks().into_iter().chain(skipped).collect()
     }
 
-    /// Stores every step that the run lacks or, after an error, none. `None` if it lacks none.
+    /// Stores every step that the run lacks or, after an error, none. `None` if it lacks none. Either way its
+    /// end is given the name of the `place`.
     pub fn store(
+        &mut self,
+        run: &RunWriter,
+        features: &FeatureSettings,
+        place: Option<&PlaceName>,
+        progress: &ProgressBar,
+    ) -> Result<Option<Stored>> {
+        run.atomically(|| {
+            let stored = self.store_steps(run, features, progress)?;
+            if let Some(name) = place {
+                let last_step = self.cut.steps.last().map(|step| step.next.unwrap_or(step.frame));
+                let last = self.cut.ends.last().and_then(|end| end.frame).or(last_step);
+                let mut frame = None;
+                self.describe(last.into_iter(), features, progress, |_, percept, _| {
+                    frame = Some(run.add_frame(&percept)?);
+                    Ok(())
+                })?;
+                run.name_end(name, frame.context("its last frame cannot be read")?, stored.is_some())?;
+            }
+            Ok(stored)
+        })
+    }
+
+    fn store_steps(
         &mut self,
         run: &RunWriter,
         features: &FeatureSettings,
         progress: &ProgressBar,
     ) -> Result<Option<Stored>> {
-        run.atomically(|| {
-            let (new, known_seconds) = self.steps_new_to(run)?;
-            if new.is_empty() {
-                return Ok(None);
-            }
-            let keys = self.store_views(&new, run, features, progress)?;
-            let with_keys = |step: &Step<usize>| step.try_map(|view| keys.get(view).copied().ok_or(())).ok();
-            let steps: Vec<_> = new.iter().filter_map(with_keys).collect();
-            self.check_for_steps(steps.len())?;
+        let (new, known_seconds) = self.steps_new_to(run)?;
+        if new.is_empty() {
+            return Ok(None);
+        }
+        let keys = self.store_views(&new, run, features, progress)?;
+        let with_keys = |step: &Step<usize>| step.try_map(|view| keys.get(view).copied().ok_or(())).ok();
+        let steps: Vec<_> = new.iter().filter_map(with_keys).collect();
+        self.check_for_steps(steps.len())?;
 
-            let episodes: BTreeSet<u64> = steps.iter().map(|step| step.episode).collect();
-            let numbers: HashMap<u64, u64> = episodes.into_iter().zip(run.next_episode()?..).collect();
-            for step in &steps {
-                run.add_step(&Step { episode: numbers[&step.episode], ..step.clone() })?;
-            }
-            for end in &self.cut.ends {
-                let Some(&episode) = numbers.get(&end.episode) else { continue };
-                run.end_episode(&End { episode, ..end.with_frame(|view| keys.get(view).copied()) })?;
-            }
-            let kept = known_seconds + steps.iter().map(|step| step.motion.seconds).sum::<f64>();
-            let shortfall = (kept < self.driven / 2.0).then(|| {
-                format!("kept only {kept:.1} s of {:.1} s of driving, since {}", self.driven, self.why_lost())
-            });
-            Ok(Some(Stored { steps: steps.len(), episodes: numbers.len(), shortfall }))
-        })
+        let episodes: BTreeSet<u64> = steps.iter().map(|step| step.episode).collect();
+        let numbers: HashMap<u64, u64> = episodes.into_iter().zip(run.next_episode()?..).collect();
+        for step in &steps {
+            run.add_step(&Step { episode: numbers[&step.episode], ..step.clone() })?;
+        }
+        for end in &self.cut.ends {
+            let Some(&episode) = numbers.get(&end.episode) else { continue };
+            run.end_episode(&End { episode, ..end.with_frame(|view| keys.get(view).copied()) })?;
+        }
+        let kept = known_seconds + steps.iter().map(|step| step.motion.seconds).sum::<f64>();
+        let shortfall = (kept < self.driven / 2.0)
+            .then(|| format!("kept only {kept:.1} s of {:.1} s of driving, since {}", self.driven, self.why_lost()));
+        Ok(Some(Stored { steps: steps.len(), episodes: numbers.len(), shortfall }))
     }
 
     /// Visits, in order, each step that a person drove, or every step if nobody did. With it come what `keep` makes of

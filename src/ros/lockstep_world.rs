@@ -17,6 +17,7 @@ use crate::report::Paths;
 use crate::tasks::Pose;
 use crate::vision::RawImage;
 
+pub const RESET: &str = "the robot is at a new start";
 const REPEAT_SECONDS: f64 = 0.5;
 
 /// How things stand after a step or a reset.
@@ -71,7 +72,7 @@ impl LockstepWorld {
             let mut scene = None;
             self.resets.trigger(|| {
                 paths.begin();
-                scene.insert(stage.reset()).as_ref().map(drop).map_err(ToString::to_string)
+                scene.insert(stage.reset()).as_ref().map(|_| RESET.into()).map_err(ToString::to_string)
             });
             let decision = self.decisions.take_waiting().filter(|decision| scene.is_none() && self.awaits(decision));
             match scene.or_else(|| decision.map(|decision| stage.step(messages::velocity_of(&decision.command)))) {

@@ -23,6 +23,8 @@ const INTEGERS: u8 = 7;
 const DOUBLES: u8 = 8;
 const STRINGS: u8 = 9;
 
+type Allow<'a, S> = &'a dyn Fn(&S, &S) -> Result<(), ParameterError>;
+
 pub struct Parameters<S> {
     pub current: S,
     list: Service<ListParameters::Service>,
@@ -48,6 +50,11 @@ impl<S: Settings> Parameters<S> {
 
     /// Answers the requests that are waiting. Returns whether any asked for a change.
     pub fn answer(&mut self) -> bool {
+        self.answer_if(&|_, _| Ok(()))
+    }
+
+    /// Likewise, but `allow` may refuse a change from one set of settings to another.
+    pub fn answer_if(&mut self, allow: Allow<S>) -> bool {
         let Self { current, list, get, types, describe, set, set_atomically } = self;
         list.answer(|request| ListParameters::Response { result: listing(&current.declarations(), request) });
         get.answer(|request| GetParameters::Response { values: each(current, &request.names, value_message) });
@@ -59,11 +66,13 @@ impl<S: Settings> Parameters<S> {
         let mut asked = false;
         set.answer(|request| {
             asked = true;
-            SetParameters::Response { results: request.parameters.chunks(1).map(|one| change(current, one)).collect() }
+            SetParameters::Response {
+                results: request.parameters.chunks(1).map(|one| change(current, one, allow)).collect(),
+            }
         });
         set_atomically.answer(|request| {
             asked = true;
-            SetParametersAtomically::Response { result: change(current, &request.parameters) }
+            SetParametersAtomically::Response { result: change(current, &request.parameters, allow) }
         });
         asked
     }
@@ -154,7 +163,7 @@ fn descriptor(Declaration { name, kind, about, .. }: &Declaration) -> ParameterD
 }
 
 /// Checks the whole change first, and applies it second.
-fn change<S: Settings>(settings: &mut S, asked: &[Parameter]) -> SetParametersResult {
+fn change<S: Settings>(settings: &mut S, asked: &[Parameter], allow: Allow<S>) -> SetParametersResult {
     let checked = || {
         let given = asked.iter().map(|Parameter { name, value }| {
             Ok((
@@ -173,7 +182,7 @@ fn change<S: Settings>(settings: &mut S, asked: &[Parameter]) -> SetParametersRe
                 fixed.name,
                 "cannot change while the node runs; set it in the file and restart",
             )),
-            None => Ok(changed),
+            None => allow(settings, &changed).map(|()| changed),
         }
     };
     match checked() {

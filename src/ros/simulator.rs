@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use r2r::rosgraph_msgs::msg::Clock;
 
-use super::lockstep_world::{LockstepWorld, Scene, Stage};
+use super::lockstep_world::{LockstepWorld, RESET, Scene, Stage};
 use super::node::Node;
 use super::parameters::Parameters;
 use super::topics::{Service, queue};
@@ -107,7 +107,7 @@ fn run_freely(
             simulation.world.reset();
             paths.begin();
             (command, over) = (Velocity::ZERO, false);
-            Ok(())
+            Ok(RESET.into())
         });
         if node.clock.steady() < due {
             continue;

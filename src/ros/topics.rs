@@ -114,17 +114,23 @@ impl<T: WrappedServiceTypeSupport + 'static> Service<T> {
 
     /// Answers a request, if one is waiting. Its client may have gone, which is no error.
     pub fn answer(&mut self, respond: impl FnOnce(&T::Request) -> T::Response) {
-        if let Some(request) = self.0.next().now_or_never().flatten() {
+        if let Some(request) = self.take() {
             let response = respond(&request.message);
             let _ = request.respond(response);
         }
     }
+
+    /// A request that is waiting, to be answered later.
+    pub fn take(&mut self) -> Option<ServiceRequest<T>> {
+        self.0.next().now_or_never().flatten()
+    }
 }
 
 impl Service<Trigger::Service> {
-    pub fn trigger(&mut self, act: impl FnOnce() -> Result<(), String>) {
+    /// `act` says what it did, or why it did not.
+    pub fn trigger(&mut self, act: impl FnOnce() -> Result<String, String>) {
         self.answer(|_| match act() {
-            Ok(()) => Trigger::Response { success: true, message: String::new() },
+            Ok(message) => Trigger::Response { success: true, message },
             Err(message) => Trigger::Response { success: false, message },
         });
     }

@@ -82,7 +82,9 @@ fn serve(node: &mut Node, parameters: &mut Parameters<WatchdogSettings>) -> Resu
             health.set(Concern::Base, base.unheard(node, "cmd_vel").or_else(|| commands.mismatch(node)));
             health.set(Concern::Lidar, scans.as_ref().and_then(|scans| scans.problem(node)));
         }
-        reporter.report(node, &health);
+        let speeds =
+            [("linear speed", ruling.velocity().linear_speed()), ("angular speed", ruling.velocity().angular_speed())];
+        reporter.report(node, &health, || speeds.map(|(name, speed)| (name, format!("{speed:.3}"))).into());
     }
     motor.close();
     Ok(())

@@ -10,7 +10,7 @@ use crate::learn::policy_settings;
 use crate::store::{Run, gives_meaning};
 
 /// These say how one launch goes, not what the run is, so the run does not remember them.
-const NOT_REMEMBERED: [&str; 6] = ["run_dir", "mode", "autostart", "use_sim_time", "stop_after.", "cluster."];
+const NOT_REMEMBERED: [&str; 7] = ["run_dir", "mode", "place", "autostart", "use_sim_time", "stop_after.", "cluster."];
 
 choice! {
     pub enum Reliability {
@@ -34,6 +34,8 @@ parameters! {
         image_reliability: Reliability = Reliability::Auto;
         /// Topics of `std_msgs/Float32`, which add to the reward.
         scalar_reward_topics: Vec<String> = Vec::new();
+        /// Wheel odometry, as `nav_msgs/Odometry`. On a route, its changes over a step stand in for what was commanded.
+        odometry_topic: String = String::new();
         /// Driving for this many seconds with no reward gets a warning.
         reward_patience: f64 = 120.0, within(0.1, 86_400), live();
         control: ControlSettings = ControlSettings::default(), flattened();

@@ -33,6 +33,8 @@ parameters! {
         rewards: Scoring = Scoring::default();
         /// The learner's decisions. Each costs `rewards.step`.
         decision_topic: String = "learner/decision".into();
+        /// The learner's status. While it heads for a named place, `blocked` is no collision.
+        status_topic: String = "learner/status".into();
         /// `Odometry`, `PoseStamped`, `PoseWithCovarianceStamped` or `Pose`. Being inside `goal` is success.
         pose_topic: String = String::new();
         goal: Goal = Goal::default();

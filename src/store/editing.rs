@@ -18,7 +18,7 @@ impl RunWriter {
         within(&self.folder, || Ok(self.database.execute("INSERT OR IGNORE INTO imports VALUES (?)", [digest])? == 1))
     }
 
-    /// Erases episodes, and the frames that only they used. Their numbers are not used again. Returns how many
+    /// Erases episodes, the places named in them, and the frames that only they used. Their numbers are not used again. Returns how many
     /// interactions went. If any range holds no episode, nothing is deleted.
     pub fn drop_episodes(&self, ranges: &[RangeInclusive<u32>]) -> Result<usize, RunError> {
         let stored = self.episodes()?;
@@ -32,6 +32,10 @@ impl RunWriter {
                         "it has no episode {which}; `visuomotor inspect --episodes` lists them"
                     )));
                 }
+                self.database.execute(
+                    "DELETE FROM places WHERE driven AND step IN (SELECT id FROM interactions WHERE episode BETWEEN ? AND ?)",
+                    (first, last),
+                )?;
                 dropped +=
                     self.database.execute("DELETE FROM interactions WHERE episode BETWEEN ? AND ?", (first, last))?;
                 self.database.execute(
@@ -41,7 +45,7 @@ impl RunWriter {
             }
             let used =
                 "SELECT frame FROM interactions UNION SELECT next_frame FROM interactions WHERE next_frame NOT NULL
-                        UNION SELECT final_frame FROM episodes WHERE final_frame NOT NULL";
+                        UNION SELECT final_frame FROM episodes WHERE final_frame NOT NULL UNION SELECT frame FROM places";
             self.database.execute_batch(&format!(
                 "DELETE FROM pictures WHERE frame NOT IN ({used});
                  DELETE FROM other_features WHERE frame NOT IN ({used});
@@ -80,9 +84,10 @@ impl RunWriter {
         progress: impl Fn(usize),
     ) -> Result<(), RunError> {
         let experience = history.experience();
-        let ends = source.ends()?;
+        let (ends, places) = (source.ends()?, source.places()?);
         let old_keys = (0..experience.frames().len()).map(|frame| history.key(FrameId(frame)));
-        let old_keys: Vec<FrameKey> = old_keys.chain(ends.iter().filter_map(|end| end.frame)).collect();
+        let old_keys: Vec<FrameKey> =
+            old_keys.chain(ends.iter().filter_map(|end| end.frame)).chain(places.iter().map(|(key, _)| *key)).collect();
         let describe = |jpegs: &Vec<Vec<u8>>| -> Result<Percept, VisionError> {
             features.perceive(jpegs.iter().map(|jpeg| decode_picture(jpeg)).collect::<Result<_, _>>()?)
         };
@@ -104,6 +109,9 @@ impl RunWriter {
                 .iter()
                 .try_for_each(|step| self.add_step(&step.map(|&frame| new_keys[&history.key(frame)])))?;
             ends.iter().try_for_each(|end| self.end_episode(&end.with_frame(|key| new_keys.get(key).copied())))?;
+            for (key, place) in &places {
+                self.add_place(&place.name, new_keys[key], place.steps_before as u64, place.was_driven_to)?;
+            }
             within(&self.folder, || {
                 let mut imports = source.database.prepare("SELECT digest FROM imports")?;
                 for digest in imports.query_map([], |row| row.get::<_, Vec<u8>>(0))? {

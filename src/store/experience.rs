@@ -27,6 +27,24 @@ impl Interaction {
     }
 }
 
+/// How a step was driven.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trace {
+    pub episode: u64,
+    pub motion: Motion,
+}
+
+/// A spot that a person has named. Several may have one name.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub name: String,
+    pub view: Arc<Features>,
+    /// How many steps had been stored then.
+    pub steps_before: usize,
+    /// The latest of them led here. Otherwise the robot may have been put down anywhere.
+    pub was_driven_to: bool,
+}
+
 /// Frames and interactions only ever get appended, and a clone shares the descriptors, so a
 /// snapshot is cheap and a learner can tell what is new from the counts alone.
 #[derive(Clone, Debug)]
@@ -36,11 +54,14 @@ pub struct Experience {
     frames: Vec<Arc<Features>>,
     interactions: Vec<Interaction>,
     steered: Vec<(usize, Motion)>,
+    traces: Vec<Option<Trace>>,
+    places: Vec<Place>,
 }
 
 impl Experience {
     pub fn new(action_count: usize, descriptor_width: usize) -> Self {
-        Self { action_count, descriptor_width, frames: Vec::new(), interactions: Vec::new(), steered: Vec::new() }
+        let (frames, interactions, steered, traces, places) = Default::default();
+        Self { action_count, descriptor_width, frames, interactions, steered, traces, places }
     }
 
     pub fn add_frame(&mut self, features: Arc<Features>) -> FrameId {
@@ -53,15 +74,29 @@ impl Experience {
         let last_frame = interaction.next.map_or(interaction.frame, |next| next.max(interaction.frame));
         assert!(last_frame.0 < self.frames.len() && interaction.action.0 < self.action_count);
         self.interactions.push(interaction);
+        self.traces.push(None);
     }
 
-    /// Adds an interaction that a person drove, with what they really commanded.
-    pub fn add_steered(&mut self, interaction: Interaction, motion: Motion) {
-        self.steered.push((self.interactions.len(), motion));
+    /// Adds an interaction with what was really commanded.
+    pub fn add_driven(&mut self, interaction: Interaction, trace: Trace) {
+        self.steered.extend(interaction.demonstrated.then_some((self.interactions.len(), trace.motion)));
         self.add(interaction);
+        self.traces[self.interactions.len() - 1] = Some(trace);
     }
 
-    /// Those interactions' places, each with its motion.
+    pub fn trace(&self, step: usize) -> Option<Trace> {
+        self.traces[step]
+    }
+
+    pub fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    pub fn places_mut(&mut self) -> &mut Vec<Place> {
+        &mut self.places
+    }
+
+    /// Which of those interactions a person drove, each with its motion.
     pub fn steered(&self) -> &[(usize, Motion)] {
         &self.steered
     }
@@ -78,7 +113,7 @@ impl Experience {
     /// The same interactions, with other features for each frame.
     pub fn with_frames(&self, frames: Vec<Arc<Features>>) -> Self {
         assert_eq!(frames.len(), self.frames.len());
-        Self { frames, interactions: self.interactions.clone(), steered: self.steered.clone(), ..*self }
+        Self { frames, ..self.clone() }
     }
 
     pub fn action_count(&self) -> usize {

@@ -37,6 +37,8 @@ CREATE TEMP TABLE other_features (frame, kind, width, keypoints, descriptors);
 
 CREATE TEMP TABLE cameras (camera, width, height, focal_length);
 
+CREATE TEMP TABLE places (name, frame, step, driven);
+
 CREATE TEMP TABLE properties AS
 SELECT 'revision' AS name, count(*) AS value FROM main.interactions
 UNION SELECT 'format_1_revision', count(*) FROM main.interactions;

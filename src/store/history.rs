@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Experience, FrameId, Interaction};
+use super::{Experience, FrameId, Interaction, Place, Trace};
 use crate::core::{Outcome, Step};
 use crate::vision::{Features, Percept};
 
@@ -78,6 +78,10 @@ impl History {
         }
     }
 
+    pub fn set_places(&mut self, places: Vec<Place>) {
+        *self.experience.places_mut() = places;
+    }
+
     pub(super) fn add_frame(&mut self, key: FrameKey, features: Arc<Features>) -> FrameId {
         *self.ids.entry(key).or_insert_with(|| {
             self.keys.push(key);
@@ -86,10 +90,7 @@ impl History {
     }
 
     pub(super) fn add(&mut self, step: Step<FrameId>) {
-        match step.is_demonstrated() {
-            true => self.experience.add_steered(interaction_of(&step), step.motion),
-            false => self.experience.add(interaction_of(&step)),
-        }
+        self.experience.add_driven(interaction_of(&step), Trace { episode: step.episode, motion: step.motion });
         self.steps.push(step);
     }
 }

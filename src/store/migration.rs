@@ -48,6 +48,7 @@ impl Layout {
             Self::FormatOne => {
                 database.execute_batch(
                     "DROP VIEW temp.goal_views; DROP TABLE temp.cameras; DROP TABLE temp.other_features;
+                     DROP TABLE temp.places;
                      DROP TABLE main.goal_views; DROP TABLE main.interactions; DROP TABLE main.episodes",
                 )?;
                 database.execute_batch(TRAJECTORY_TABLES)?;

@@ -10,6 +10,7 @@ mod format;
 mod history;
 mod meaning;
 mod migration;
+mod places;
 mod policies;
 mod reader;
 #[cfg(test)]
@@ -18,10 +19,11 @@ mod writer;
 
 pub use bag_database::BagDatabase;
 pub use error::RunError;
-pub use experience::{Experience, FrameId, Interaction};
+pub use experience::{Experience, FrameId, Interaction, Place, Trace};
 pub use feature_file::FeatureFile;
 pub use history::{FrameKey, History};
 pub use meaning::gives_meaning;
+pub use places::PlaceName;
 pub use policies::{KeptPolicy, Policies};
 pub use reader::{Run, StoredEpisode};
 pub use writer::{RunWriter, StorageSettings};

@@ -31,7 +31,7 @@ pub struct StoredEpisode {
     pub succeeded: bool,
 }
 
-fn count(row: &Row, column: usize) -> rusqlite::Result<u64> {
+pub(super) fn count(row: &Row, column: usize) -> rusqlite::Result<u64> {
     row.get::<_, u32>(column).map(u64::from)
 }
 
@@ -119,7 +119,7 @@ impl Run {
         Ok(value.optional()?.unwrap_or(0))
     }
 
-    /// A number that rises with every change to the steps.
+    /// A number that rises with every change to the steps or the places.
     pub fn revision(&self) -> Result<u64, RunError> {
         within(&self.folder, || self.property("revision"))
     }
@@ -215,10 +215,6 @@ impl Run {
         within(&self.folder, || {
             let mut history = History::new(action_count, descriptor_width);
             let mut loaded: HashMap<i64, FrameId> = HashMap::new();
-            let mut frames = self.database.prepare("SELECT * FROM frames WHERE id = ?")?;
-            let mut others = self.database.prepare("SELECT * FROM other_features WHERE frame = ?")?;
-            let mut first_pictures =
-                self.database.prepare("SELECT jpeg FROM pictures WHERE frame = ? AND camera = 0")?;
             let mut steps = self.database.prepare("SELECT * FROM interactions ORDER BY id")?;
             let mut rows = steps.query([])?;
             while let Some(row) = rows.next()? {
@@ -234,26 +230,35 @@ impl Run {
                     if let Some(&frame) = loaded.get(&id) {
                         return Ok(frame);
                     }
-                    let (key, found) = frames.query_row([id], |row| Ok((row.get("key")?, features(row))))?;
-                    let (mut found, mut more) = (found?, others.query([id])?);
-                    while let Some(row) = more.next()? {
-                        found = found.beside(&row.get::<_, String>("kind")?, features(row)?);
-                    }
-                    // Format 1 has only the pictures.
-                    if found.other(Thumbnail::KIND).is_none() {
-                        let jpeg: Vec<u8> = first_pictures.query_row([id], |row| row.get(0))?;
-                        let picture = decode_picture(&jpeg)?;
-                        found = found.with_whole(&picture, picture.width())?;
-                    }
+                    let (key, found) = self.frame(id)?;
                     if found.width() != descriptor_width {
                         return Err(damaged(format!("frame {id} has features of another kind")));
                     }
-                    Ok(*loaded.entry(id).or_insert(history.add_frame(FrameKey(key), Arc::new(found))))
+                    Ok(*loaded.entry(id).or_insert(history.add_frame(key, Arc::new(found))))
                 })?;
                 history.add(step);
             }
+            history.set_places(self.stored_places()?.into_iter().map(|(_, place)| place).collect());
             Ok(history)
         })
+    }
+
+    /// With every kind of feature that it has.
+    pub(super) fn frame(&self, id: i64) -> Result<(FrameKey, Features), Problem> {
+        let mut frames = self.database.prepare_cached("SELECT * FROM frames WHERE id = ?")?;
+        let mut others = self.database.prepare_cached("SELECT * FROM other_features WHERE frame = ?")?;
+        let (key, found) = frames.query_row([id], |row| Ok((FrameKey(row.get("key")?), features(row))))?;
+        let (mut found, mut more) = (found?, others.query([id])?);
+        while let Some(row) = more.next()? {
+            found = found.beside(&row.get::<_, String>("kind")?, features(row)?);
+        }
+        // Format 1 has only the pictures.
+        if found.other(Thumbnail::KIND).is_none() {
+            let mut first = self.database.prepare_cached("SELECT jpeg FROM pictures WHERE frame = ? AND camera = 0")?;
+            let picture = decode_picture(&first.query_row([id], |row| row.get::<_, Vec<u8>>(0))?)?;
+            found = found.with_whole(&picture, picture.width())?;
+        }
+        Ok((key, found))
     }
 
     /// A frame's JPEG pictures, one for each camera.

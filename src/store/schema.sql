@@ -54,7 +54,16 @@ CREATE TABLE main.cameras (
   focal_length REAL
 ) STRICT;
 
--- 'revision' rises with every change to the steps. 'export' is 1 in an export. 'format_1_revision' is the last revision
+-- The spots that a person has named, each with the view from it. `step` is the latest interaction at the time, or 0, and
+-- `driven` is 1 if that one led there.
+CREATE TABLE main.places (
+  name TEXT NOT NULL,
+  frame INTEGER NOT NULL REFERENCES frames,
+  step INTEGER NOT NULL,
+  driven INTEGER NOT NULL
+) STRICT;
+
+-- 'revision' rises with every change to the steps or places. 'export' is 1 in an export. 'format_1_revision' is the last revision
 -- that format 1 wrote.
 CREATE TABLE main.properties (
   name TEXT PRIMARY KEY,

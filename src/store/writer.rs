@@ -37,17 +37,29 @@ impl Deref for RunWriter {
     }
 }
 
+fn lock(folder: &Path) -> Result<File, Problem> {
+    let lock = File::open(folder)?;
+    lock.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => Problem::Busy,
+        TryLockError::Error(error) => error.into(),
+    })?;
+    Ok(lock)
+}
+
 impl RunWriter {
+    /// Fails as [`Self::open`] would for an export, or for a run that another program is writing to.
+    pub fn check_free(run: &Run) -> Result<(), RunError> {
+        within(&run.folder, || {
+            if run.property("export")? > 0 { Err(Problem::Export) } else { lock(&run.folder).map(drop) }
+        })
+    }
+
     /// Makes the run, or resumes it if `settings` give its interactions the same meaning. A run of an earlier
     /// format is upgraded, and an export is refused.
     pub fn open(folder: &Path, settings: &Values, storage: &StorageSettings) -> Result<Self, RunError> {
         within(folder, || {
             std::fs::create_dir_all(folder)?;
-            let lock = File::open(folder)?;
-            lock.try_lock().map_err(|error| match error {
-                TryLockError::WouldBlock => Problem::Busy,
-                TryLockError::Error(error) => error.into(),
-            })?;
+            let lock = lock(folder)?;
             let run = Run { folder: folder.to_owned(), database: Connection::open(folder.join(DATABASE_FILE))? };
             let layout = Layout::find(&run.database, run.policies().has_current())?;
             if layout != Layout::Empty {
@@ -215,12 +227,17 @@ impl RunWriter {
             .try_for_each(|camera| source.camera(camera)?.map_or(Ok(()), |optics| self.note_camera(camera, optics)))
     }
 
+    pub(super) fn copy_frame(&self, source: &Run, key: FrameKey, features: &Features) -> Result<(), RunError> {
+        match within(&self.folder, || self.frame_id(key))? {
+            Some(_) => Ok(()),
+            None => self.insert_frame(key, features, source.pictures(key)?),
+        }
+    }
+
     /// Copies another run's latest goal views into this one.
     pub fn copy_goal_views(&self, source: &Run, most: u32) -> Result<(), RunError> {
         for (episode, key, features) in source.goal_views(most)? {
-            if within(&self.folder, || self.frame_id(key))?.is_none() {
-                self.insert_frame(key, &features, source.pictures(key)?)?;
-            }
+            self.copy_frame(source, key, &features)?;
             self.write(|database| {
                 Ok(database.execute("INSERT INTO episodes (id) VALUES (?)", [episode as i64]).map(drop)?)
             })?;
@@ -237,11 +254,11 @@ impl RunWriter {
         within(&self.folder, || Ok(self.database.execute_batch(seal)?))
     }
 
-    fn write(&self, work: impl FnOnce(&Connection) -> Result<(), Problem>) -> Result<(), RunError> {
+    pub(super) fn write(&self, work: impl FnOnce(&Connection) -> Result<(), Problem>) -> Result<(), RunError> {
         self.atomically(|| within(&self.folder, || work(&self.database)))
     }
 
-    fn frame_id(&self, key: FrameKey) -> Result<Option<i64>, Problem> {
+    pub(super) fn frame_id(&self, key: FrameKey) -> Result<Option<i64>, Problem> {
         let mut query = self.database.prepare_cached("SELECT id FROM frames WHERE key = ?")?;
         Ok(query.query_row([key.0], |row| row.get(0)).optional()?)
     }

@@ -1,7 +1,7 @@
 use super::*;
 
 impl Rig {
-    fn lockstep(adjust: impl FnOnce(&mut AgentSettings)) -> Self {
+    pub(super) fn lockstep(adjust: impl FnOnce(&mut AgentSettings)) -> Self {
         let mut rig = Self::new(|settings| {
             (settings.step.sync, settings.reset_service) = (StepSync::Lockstep, "reset".into());
             adjust(settings);
@@ -16,12 +16,12 @@ impl Rig {
         self.turn();
     }
 
-    fn offer(&mut self, stamp: i64, value: f64, terminated: bool) {
+    pub(super) fn offer(&mut self, stamp: i64, value: f64, terminated: bool) {
         self.frame(0, stamp);
         self.stamped_reward(0, stamp, value, terminated);
     }
 
-    fn finish_reset(&mut self) {
+    pub(super) fn finish_reset(&mut self) {
         self.tell(Event::ResetDone(Ok(())));
         self.darkness(0.5);
     }

@@ -1,6 +1,7 @@
 //! The agent against scripted and random orders of events, with no ROS and no real time.
 
 mod blindness;
+mod errands;
 mod exploration;
 mod lockstep;
 mod properties;
@@ -8,7 +9,7 @@ mod teleop;
 mod timed;
 
 use super::*;
-use crate::core::{Chooser, Concern, Ending, Now, Stamp, Step, Velocity, Verdict};
+use crate::core::{ActionId, Chooser, Concern, Ending, Now, Stamp, Step, Velocity, Verdict};
 use crate::learn::{Assessment, BlankStretch};
 
 const FORWARD: Velocity = Velocity::planar(0.2, 0.0);
@@ -36,6 +37,10 @@ struct Rig {
     readable: bool,
     lost: bool,
     arrived: bool,
+    has_no_way: bool,
+    seconds_left: Option<f64>,
+    errands: Vec<(u64, Ending)>,
+    obstructions: usize,
 }
 
 impl Rig {
@@ -60,6 +65,10 @@ impl Rig {
             readable: true,
             lost: false,
             arrived: false,
+            has_no_way: false,
+            seconds_left: None,
+            errands: Vec::new(),
+            obstructions: 0,
         }
     }
 
@@ -77,7 +86,11 @@ impl Rig {
         for command in self.agent.handle(event, self.now) {
             match command {
                 Command::Drive(velocity) => self.velocity = velocity,
-                Command::Look { ticket, frames, .. } => self.looks.push((ticket, frames[0])),
+                Command::Look { ticket, frames, obstructed, .. } => {
+                    self.obstructions += usize::from(obstructed);
+                    self.looks.push((ticket, frames[0]));
+                }
+                Command::EndErrand(number, ending) => self.errands.push((number, ending)),
                 Command::Announce(decision) => self.decided.push(decision.view),
                 Command::Store(step) => self.stored.push(step),
                 Command::Amend(late) => _ = self.stored.last_mut().unwrap().amend(late),
@@ -111,8 +124,11 @@ impl Rig {
     fn answer_looks(&mut self) {
         for (ticket, view) in std::mem::take(&mut self.looks) {
             let assessment = Assessment { values: vec![1.0, 0.0, 0.0], lost: self.lost, ..Assessment::default() };
+            let Self { arrived, blank, has_no_way, seconds_left, .. } = *self;
+            let guide = self.agent.place().map(|_| Chooser::Policy);
+            let (assessment, intended) = (Some(assessment), guide.map(|_| (ActionId(0), FORWARD)));
             let sight =
-                Sight { assessment: Some(assessment), arrived: self.arrived, blank: self.blank, ..Sight::of(view) };
+                Sight { assessment, intended, guide, arrived, blank, has_no_way, seconds_left, ..Sight::of(view) };
             self.tell(Event::Seen(ticket, self.readable.then_some(sight.into())));
         }
     }

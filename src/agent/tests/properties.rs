@@ -22,6 +22,8 @@ enum Happening {
     Estop(bool),
     Teleop(f64, f64),
     ResetDone,
+    GoTo,
+    Blocked,
 }
 
 fn happenings() -> impl Strategy<Value = Vec<Happening>> {
@@ -38,6 +40,8 @@ fn happenings() -> impl Strategy<Value = Vec<Happening>> {
         1 => prop::bool::weighted(0.3).prop_map(Happening::Estop),
         3 => (prop_oneof![Just(0.0), Just(0.2), -2.0..2.0], prop_oneof![Just(0.0), -3.0..3.0]).prop_map(|(x, z)| Happening::Teleop(x, z)),
         4 => Just(Happening::ResetDone),
+        1 => Just(Happening::GoTo),
+        1 => Just(Happening::Blocked),
     ];
     prop::collection::vec(one, 1..80)
 }
@@ -64,6 +68,8 @@ impl Rig {
             Happening::Ask(request) => self.ask(request),
             Happening::Estop(engaged) => self.tell(Event::Estop(engaged)),
             Happening::Teleop(forward, turn) => self.tell(Event::Teleop(Velocity::planar(forward, turn))),
+            Happening::GoTo => self.tell(Event::GoTo(Errand { number: 0, place: "dock".into() })),
+            Happening::Blocked => self.tell(Event::Blocked),
             Happening::ResetDone => self.tell(Event::ResetDone(Ok(()))),
         }
     }
@@ -81,7 +87,7 @@ proptest! {
             match *happening {
                 Happening::Estop(engaged) => (estop, started) = (engaged, started && !engaged),
                 Happening::Ask(Request::Stop) => started = false,
-                Happening::Ask(Request::Start | Request::Demonstrate) => started = !estop,
+                Happening::Ask(Request::Start | Request::Demonstrate) | Happening::GoTo => started = !estop,
                 Happening::Film(_) | Happening::SlowLook => last_frame = rig.now.steady,
                 _ => {}
             }
@@ -159,7 +165,7 @@ proptest! {
         rig.tell(Event::Teleop(Velocity::planar(forward, turn)));
         prop_assert!(rig.velocity.linear_x <= 0.0);
         // Only being told to carry on, or to go forwards, may undo it.
-        for happening in after.iter().filter(|h| !matches!(h, Happening::Ask(Request::Start) | Happening::Teleop(1e-300.., _))) {
+        for happening in after.iter().filter(|h| !matches!(h, Happening::Ask(Request::Start) | Happening::GoTo | Happening::Teleop(1e-300.., _))) {
             rig.undergo(happening, -1.0);
             prop_assert!(rig.velocity.linear_x <= 0.0, "after {happening:?}");
         }

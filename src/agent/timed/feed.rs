@@ -51,6 +51,10 @@ impl Feed {
         self.moved += seconds;
     }
 
+    pub fn forget_motion(&mut self) {
+        self.moved = 0.0;
+    }
+
     /// What makes this frame unfit to use, if anything. A picture must change within `patience` seconds of motion.
     pub fn judge(&mut self, facts: FrameFacts, now: Now, patience: f64) -> Option<Fault> {
         let traits = facts.traits?;

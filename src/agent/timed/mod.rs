@@ -3,25 +3,24 @@
 mod back_up;
 mod feed;
 mod hand;
+mod obstacle;
+mod outages;
 mod senses;
 mod step;
 
 use back_up::BackUp;
 use hand::Hand;
+use obstacle::Obstacle;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use senses::{Cause, Outage, SILENCE_SECONDS, Senses};
+use senses::{Cause, Senses};
 use step::{ENOUGH, TimedStep};
 
 use super::bearings::blind_allowance;
 use super::ledger::Ledger;
-use super::{AgentSettings, Command, Event, Mode, Request, Reward, Sight, State, Ticket};
+use super::{AgentSettings, Command, Event, Request, Reward, Sight, State, Ticket};
 use crate::core::{Concern, Ending, Now, Outcome, Velocity};
 
-/// After an outage this long, the robot waits for `~/start`.
-const ABANDON_SECONDS: f64 = 10.0;
-/// So it does when this many of its steps in a row have lost their next view.
-const MOST_BROKEN_STEPS: u32 = 3;
 /// A robot that fails at once this many times running is stuck, and stops backing up.
 const MOST_BACK_UPS: u32 = 8;
 /// After this many seconds of motion that is no part of a step, the latest step is not to blame for what happens.
@@ -43,6 +42,7 @@ pub(super) struct Timed<F, V> {
     phase: Phase,
     senses: Senses<F>,
     hand: Hand,
+    obstacle: Obstacle,
     /// The latest step begun, unless it is complete.
     step: Option<TimedStep<V>>,
     /// Seconds of motion since the latest step was held.
@@ -67,6 +67,7 @@ impl<F: Clone, V: Clone> Timed<F, V> {
             phase: Phase::Stopped,
             senses: Senses::new(settings.image_topics.len()),
             hand: Hand::default(),
+            obstacle: Obstacle::default(),
             step: None,
             strayed: 0.0,
             blind: 0.0,
@@ -95,6 +96,8 @@ impl<F: Clone, V: Clone> Timed<F, V> {
             Event::Request(Request::Demonstrate) => self.start(true, now, ledger),
             Event::Request(Request::Stop) => self.stop(ledger),
             Event::Request(Request::EndEpisode) => self.truncate(now, ledger),
+            Event::GoTo(_) => self.set_off(now, ledger),
+            Event::Blocked => self.wait_for_obstacle(now, ledger),
             Event::Teleop(command) => self.teleop(command, now, ledger),
             Event::Withheld => self.step.iter_mut().for_each(TimedStep::withhold),
             Event::ResetDone(answer) => match self.phase {
@@ -119,6 +122,7 @@ impl<F: Clone, V: Clone> Timed<F, V> {
             Phase::Stopped | Phase::Resetting { .. } => None,
             Phase::Waiting | Phase::Manual => Some(self.hand.velocity()),
             Phase::BackingUp(back_up) => back_up.velocity(now.clock),
+            Phase::Driving if self.obstacle.holds_up(now.clock) => None,
             Phase::Driving => self
                 .step
                 .as_ref()
@@ -128,6 +132,11 @@ impl<F: Clone, V: Clone> Timed<F, V> {
         .unwrap_or(Velocity::ZERO)
     }
 
+    /// A person is moving the robot.
+    pub fn is_in_hand(&self) -> bool {
+        self.phase != Phase::Stopped && !self.hand.velocity().is_zero()
+    }
+
     pub fn state(&self) -> State {
         match self.phase {
             Phase::Stopped => State::Stopped,
@@ -135,91 +144,6 @@ impl<F: Clone, V: Clone> Timed<F, V> {
             Phase::Resetting { .. } | Phase::BackingUp(_) => State::Resetting,
             Phase::Driving => State::Driving,
             Phase::Manual => State::Manual,
-        }
-    }
-
-    /// Acts on whatever the mere passing of time has brought.
-    fn watch(&mut self, now: Now, ledger: &mut Ledger<F, V>) {
-        match self.senses.time_passed(now, SILENCE_SECONDS + ledger.settings.step.duration) {
-            Some(seconds) => self.note_driven(seconds, now, ledger),
-            None => {
-                self.senses.pass_over_frames();
-                self.break_off(now.clock + ledger.settings.reset.settle, "the clock keeps jumping", ledger);
-            }
-        }
-        match self.senses.outage(now).filter(|_| self.senses.has_seen()) {
-            Some(outage) => self.suffer(&outage, now, ledger),
-            None => self.outage.take().into_iter().for_each(|cause| ledger.clear(cause.concern())),
-        }
-        // Only `autostart` waits for as long as a simulator takes to come up.
-        if !self.senses.has_seen() && !ledger.settings.autostart && self.has_waited_too_long(f64::INFINITY, now) {
-            self.give_up("no frame has come from a camera", ledger);
-        }
-        self.hand.expire(now, &ledger.settings);
-        self.follow_hand(now, ledger);
-        if matches!(self.phase, Phase::BackingUp(back_up) if back_up.velocity(now.clock).is_none()) {
-            self.resume(false, now, ledger);
-        }
-    }
-
-    fn note_driven(&mut self, seconds: f64, now: Now, ledger: &mut Ledger<F, V>) {
-        let moved = if ledger.commanded.is_zero() { 0.0 } else { seconds };
-        ledger.executed.add(ledger.commanded, moved);
-        self.senses.note_motion(moved);
-        self.blind += if self.phase == Phase::Driving && ledger.commanded.travels() { seconds } else { 0.0 };
-        match self.step.as_mut().filter(|step| step.is_held()) {
-            Some(step) => step.note_driven(ledger.commanded, seconds, now),
-            None => self.strayed += moved,
-        }
-    }
-
-    fn suffer(&mut self, &Outage { cause, seconds }: &Outage, now: Now, ledger: &mut Ledger<F, V>) {
-        if self.outage != Some(cause) {
-            self.outage.replace(cause).into_iter().for_each(|earlier| ledger.clear(earlier.concern()));
-            // Whoever could not use a frame has said why.
-            if cause != Cause::Unreadable {
-                ledger.raise(cause.concern(), cause.message(&ledger.settings));
-            }
-        }
-        if cause.casts_doubt() && ledger.episode.steps > 0 {
-            self.step.take_if(|step| !step.is_cut_short());
-        }
-        if self.step.as_ref().is_some_and(TimedStep::needs_view) || matches!(self.phase, Phase::BackingUp(_)) {
-            let why = match cause {
-                Cause::Camera(_, None) => "frames come over a second apart; raise the camera's rate".into(),
-                _ => cause.message(&ledger.settings),
-            };
-            self.break_off(now.clock, &why, ledger);
-        }
-        if self.has_waited_too_long(seconds, now) {
-            self.give_up(&cause.message(&ledger.settings), ledger);
-        }
-    }
-
-    fn has_waited_too_long(&self, silence: f64, now: Now) -> bool {
-        let on_its_own = matches!(self.phase, Phase::Driving | Phase::Resetting { .. });
-        on_its_own && silence.min(now.steady - self.started) > ABANDON_SECONDS
-    }
-
-    fn give_up(&mut self, why: &str, ledger: &mut Ledger<F, V>) {
-        ledger.raise(Concern::Stop, format!("stopped until ~/start: {why}"));
-        self.stop(ledger);
-    }
-
-    /// Gives up the step or the move in progress, so that nothing stored spans a gap.
-    fn break_off(&mut self, frames_from: f64, why: &str, ledger: &mut Ledger<F, V>) {
-        (self.frames_from, self.looking) = (frames_from, None);
-        match (&mut self.step, self.phase) {
-            (Some(step), _) if step.is_cut_short() => self.end(Ending::Truncated, ledger),
-            (Some(step), phase) => {
-                self.broken_steps += u32::from(phase == Phase::Driving && step.is_held());
-                step.break_off();
-                if self.broken_steps >= MOST_BROKEN_STEPS {
-                    self.give_up(why, ledger);
-                }
-            }
-            (None, Phase::BackingUp(_)) => self.phase = Phase::Driving,
-            (None, _) => {}
         }
     }
 
@@ -237,6 +161,23 @@ impl<F: Clone, V: Clone> Timed<F, V> {
                 ledger.commands.push(Command::CallReset);
             }
             _ => self.resume(manual || in_hand, now, ledger),
+        }
+    }
+
+    /// There has been no reset, so the view need not settle.
+    fn set_off(&mut self, now: Now, ledger: &mut Ledger<F, V>) {
+        ledger.clear(Concern::Stop);
+        (self.started, self.phase, self.frames_from) = (now.steady, Phase::Driving, f64::NEG_INFINITY);
+    }
+
+    /// While it follows the rewards, a veto is the referee's to judge.
+    fn wait_for_obstacle(&mut self, now: Now, ledger: &mut Ledger<F, V>) {
+        if self.phase == Phase::Driving && ledger.commanded.travels() && ledger.place().is_some() {
+            self.step.iter_mut().for_each(TimedStep::withhold);
+            self.senses.forget_motion();
+            self.frames_from =
+                self.obstacle.meet(now.clock, ledger.settings.episode.blocked_patience, &mut ledger.executed);
+            self.blind = 0.0;
         }
     }
 
@@ -294,7 +235,7 @@ impl<F: Clone, V: Clone> Timed<F, V> {
             && !self.senses.clock_is_frozen(now)
             && let Some(frames) = self.senses.take_since(self.frames_from, now)
         {
-            self.looking = Some(ledger.look(frames));
+            self.looking = Some(ledger.look(frames, self.obstacle.note_look()));
         }
     }
 
@@ -304,7 +245,10 @@ impl<F: Clone, V: Clone> Timed<F, V> {
         let cut_short = self.step.as_ref().is_some_and(TimedStep::is_cut_short);
         if let Some(step) = self.step.take_if(|step| step.ends_in_view(now, &ledger.settings)) {
             ledger.complete(step.begun, Some(sight.view.clone()));
-            self.broken_steps = 0;
+            (self.broken_steps, self.obstacle) = Default::default();
+        }
+        if !ledger.in_episode {
+            self.obstacle = Obstacle::default();
         }
         self.step.iter_mut().filter(|step| step.needs_view()).for_each(TimedStep::break_off);
         let manual = self.phase == Phase::Manual;
@@ -357,7 +301,7 @@ impl<F: Clone, V: Clone> Timed<F, V> {
     fn terminate(&mut self, last: Outcome, now: Now, ledger: &mut Ledger<F, V>) {
         self.back_ups = if ledger.episode.steps > 2 { 0 } else { self.back_ups + 1 };
         ledger.terminate(last, self.senses.present());
-        let back_up = ledger.settings.reset.back_up && ledger.settings.mode == Mode::Learn && self.outage.is_none();
+        let back_up = ledger.settings.reset.back_up && ledger.is_practising() && self.outage.is_none();
         if back_up && !last.is_success() && self.phase == Phase::Driving {
             if self.back_ups < MOST_BACK_UPS {
                 self.phase = Phase::BackingUp(BackUp::starting(now.clock, &ledger.settings, &mut self.rng));
@@ -386,7 +330,9 @@ impl<F: Clone, V: Clone> Timed<F, V> {
     fn end(&mut self, ending: Ending, ledger: &mut Ledger<F, V>) {
         ledger.end_episode(ending);
         match ending {
-            Ending::Arrived | Ending::Lost => (self.phase, self.step) = (Phase::Waiting, None),
+            Ending::Arrived | Ending::Lost | Ending::Blocked | Ending::NoWay => {
+                (self.phase, self.step) = (Phase::Waiting, None)
+            }
             _ => self.next_episode(ledger),
         }
         if (ending, self.phase) == (Ending::MaxSteps, Phase::Waiting) {
@@ -394,10 +340,10 @@ impl<F: Clone, V: Clone> Timed<F, V> {
         }
     }
 
-    /// After a person has driven, the robot never sets off by itself.
+    /// After a person has driven, or an errand, the robot never sets off by itself.
     fn next_episode(&mut self, ledger: &mut Ledger<F, V>) {
         (self.step, self.looking) = (None, None);
-        if self.phase == Phase::Manual || ledger.settings.reset_service.is_empty() {
+        if self.phase == Phase::Manual || ledger.errand.is_some() || ledger.settings.reset_service.is_empty() {
             self.phase = Phase::Waiting;
         } else {
             self.phase = Phase::Resetting { then_manual: false };

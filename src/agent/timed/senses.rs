@@ -101,6 +101,11 @@ impl<F: Clone> Senses<F> {
         }
     }
 
+    /// The robot was told to move, but was held back.
+    pub fn forget_motion(&mut self) {
+        self.cameras.iter_mut().for_each(|camera| camera.feed.forget_motion());
+    }
+
     /// A picture must change within `patience` seconds of motion.
     pub fn receive(&mut self, camera: usize, frame: F, facts: FrameFacts, at: Now, patience: f64) {
         let camera = &mut self.cameras[camera];

@@ -1,88 +1,80 @@
-//! The routes of a run: each drive in which a person reached the goal.
+//! All that a policy knows of how its world connects.
 
 use serde::{Deserialize, Serialize};
 
+use super::gazetteer::Gazetteer;
 use super::lens::Lens;
-use super::map::{Pose, Route};
-use super::parallax::{Passage, passage};
-use super::survey::Drive;
-use crate::core::Motion;
-use crate::store::{Experience, Interaction};
-use crate::vision::{Features, Thumbnail};
+use super::map::Map;
+use super::venture::Venture;
 
-/// The longest so many are kept, since a robot that is looking for itself compares its view with all of them.
-const MOST_ROUTES: usize = 12;
-/// In metres.
-const SHORTEST: f32 = 0.5;
-/// With this many successes, or this share of its steps on no route, a run has taught more than its routes.
-const MANY_SUCCESSES: usize = 3;
-const MUCH_ELSE: f64 = 0.5;
+/// A drive that comes within this many metres of a place passes through it.
+const THROUGH: f32 = 0.12;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Routes {
     pub(super) lens: Lens,
-    pub(super) routes: Vec<Route>,
+    pub(super) map: Map,
+    pub(super) gazetteer: Gazetteer,
     /// How long a step lasts.
     pub(super) seconds: f64,
-    /// How many steps they were made of.
-    steps: usize,
+    /// The stations at which an episode is likely to begin.
+    pub(super) starts: Vec<usize>,
+    /// Those at which a person earned the reward.
+    pub(super) goals: Vec<usize>,
+    /// Each name, with the stations that are at its place. It has none until a drive has been there.
+    pub(super) places: Vec<(String, Vec<usize>)>,
+    /// What practice is to try next.
+    pub(super) venture: Option<Venture>,
 }
 
-type Steered<'a> = (&'a Interaction, Motion);
-
 impl Routes {
-    /// A number that changes whenever an experience's routes may have.
-    pub fn basis(experience: &Experience) -> usize {
-        experience.steered().iter().filter(|(step, _)| experience.interactions()[*step].outcome().is_success()).count()
+    pub(super) fn empty(lens: Lens, seconds: f64) -> Self {
+        let (map, gazetteer, starts, goals, places) = Default::default();
+        Self { lens, map, gazetteer, seconds, starts, goals, places, venture: None }
     }
 
-    /// `None` if no drive makes one.
-    pub fn of(experience: &Experience) -> Option<Self> {
-        let steered: Vec<Steered> =
-            experience.steered().iter().map(|&(step, motion)| (&experience.interactions()[step], motion)).collect();
-        let centre =
-            Thumbnail::centre(experience.frame(steered.iter().find(|(step, _)| step.outcome().is_success())?.0.frame))?;
-        // A pause or a lost frame breaks the chain of steps, but the robot is still where it was.
-        let follows = |(step, _): &Steered, (following, _): &Steered| {
-            let is_near = |next: &Features| {
-                matches!(
-                    passage(&Lens::usual(centre), next, experience.frame(following.frame), &Pose::identity()),
-                    Passage::Seen(_)
-                )
-            };
-            step.next.is_some_and(|next| next == following.frame || is_near(experience.frame(next)))
-        };
-        let successes =
-            steered.chunk_by(follows).filter(|drive| drive.last().is_some_and(|(step, _)| step.outcome().is_success()));
-        let drive_of =
-            |steps: &[Steered]| Drive::of(steps.iter().map(|(step, motion)| (experience.frame(step.frame), *motion)));
-        let mut drives = Vec::from_iter(
-            successes.map(|steps| (drive_of(steps), steps)).filter(|(drive, _)| drive.length() >= SHORTEST),
-        );
-        drives.sort_by(|a, b| b.0.length().total_cmp(&a.0.length()));
-        let (longest, steps) = drives.first()?;
-        let (lens, seconds) = (
-            longest.calibrate(centre),
-            steps.iter().map(|(_, motion)| motion.seconds).sum::<f64>() / steps.len() as f64,
-        );
-        let surveyed =
-            drives.iter().take(MOST_ROUTES).filter_map(|(drive, steps)| Some((drive.survey(&lens)?, steps.len())));
-        let (routes, steps): (Vec<Route>, Vec<usize>) = surveyed.unzip();
-        let found = Self { lens, routes, seconds, steps: steps.iter().sum() };
-        Some(found).filter(|found| !found.routes.is_empty() && found.is_valid(experience.descriptor_width()))
+    /// Whether some route leads to the reward.
+    pub fn has_goal(&self) -> bool {
+        !self.goals.is_empty()
     }
 
-    /// Whether they are all that the experience has taught, so that its values are no guide away from them.
-    pub fn are_all_of(&self, experience: &Experience) -> bool {
-        let steps = experience.interactions();
-        let successes = steps.iter().filter(|step| step.outcome().is_success()).count();
-        let shown = steps.iter().filter(|step| step.demonstrated).count();
-        successes < MANY_SUCCESSES && self.steps as f64 > (1.0 - MUCH_ELSE) * shown as f64
+    pub fn has_places(&self) -> bool {
+        !self.places.is_empty()
+    }
+
+    pub fn rename_place(&mut self, old: &str, new: &str) {
+        self.places.iter_mut().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
+    }
+
+    pub fn forget_place(&mut self, name: &str) {
+        self.places.retain(|(other, _)| other != name);
+    }
+
+    pub(super) fn stations_at(&self, place: &str) -> &[usize] {
+        self.places.iter().find(|(name, _)| name == place).map_or(&[], |(_, stations)| stations)
+    }
+
+    /// The stations at a place, and those of other drives that were seen to pass through it.
+    pub(super) fn ends_at(&self, place: &str) -> Vec<usize> {
+        let own = self.stations_at(place);
+        let through = self.map.links.iter().filter(|link| !link.is_unseen() && link.offset.place().norm() <= THROUGH);
+        let others = through.flat_map(|link| [(link.from, link.to), (link.to, link.from)]);
+        own.iter().copied().chain(others.filter(|(from, _)| own.contains(from)).map(|(_, to)| to)).collect()
+    }
+
+    /// Whether these are `earlier` routes with more added, so that what was known of those still holds.
+    pub(super) fn extend(&self, earlier: &Self) -> bool {
+        let (own, other) = (&self.map.stations, &earlier.map.stations);
+        own.len() >= other.len() && own.iter().zip(other).all(|(own, other)| own.at == other.at)
     }
 
     pub fn is_valid(&self, width: usize) -> bool {
+        let mut stations = self.places.iter().flat_map(|(_, stations)| stations).chain(&self.starts).chain(&self.goals);
         self.lens.is_valid()
             && (1e-3..1e3).contains(&self.seconds)
-            && self.routes.iter().all(|route| route.is_valid(width))
+            && self.map.is_valid(width)
+            && self.gazetteer.is_valid(&self.map, width)
+            && stations.all(|&station| station < self.map.stations.len())
+            && self.venture.is_none_or(|venture| venture.is_valid(&self.map))
     }
 }

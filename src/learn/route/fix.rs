@@ -114,7 +114,7 @@ impl Match {
     }
 }
 
-fn wrapped(angle: f32) -> f32 {
+pub fn wrapped(angle: f32) -> f32 {
     angle - TAU * (angle / TAU).round()
 }
 

@@ -5,7 +5,7 @@ use nalgebra::{Rotation3, Vector3};
 use super::lens::Lens;
 use super::map::Pose;
 use super::pairing::{Pairs, pairs_between};
-use crate::vision::Features;
+use crate::vision::{Change, Features, Thumbnail};
 
 /// Before it is measured, a thing is taken to be about this near, give or take as much. Nothing is nearer than the last.
 pub const USUAL_NEARNESS: f32 = 0.35;
@@ -20,6 +20,8 @@ const RICH: usize = 60;
 pub const MOST_NOD: f32 = 0.05;
 /// The turn and the nod are refined by these strides in turn, in units of the noise.
 const CLIMB: [f32; 8] = [2.0, 2.0, 1.0, 1.0, 0.5, 0.5, 0.25, 0.25];
+/// Two views are from one spot if this share of their features fit a mere turn.
+const SAME_SPOT: f32 = 0.3;
 /// A turn is told from at least this many matches.
 const FEWEST_MATCHES: f32 = 6.0;
 
@@ -151,4 +153,14 @@ pub fn passage(lens: &Lens, before: &Features, after: &Features, step: &Pose) ->
         _ if should_overlap => Passage::Broken,
         _ => Passage::Unknown,
     }
+}
+
+/// The turn between two views, if they were taken from one spot. Far things would agree from anywhere near, so it asks
+/// for more than [`passage`] does.
+pub fn same_spot(lens: &Lens, before: &Features, after: &Features) -> Option<Pose> {
+    let sightings = sightings([lens; 2], &pairs_between(before, after));
+    let (seen, support) = best_baseline(lens, &sightings, &Pose::identity(), TURN_DOUBT);
+    let enough = (SAME_SPOT * before.len().max(after.len()) as f32).max(2.0 * FEWEST_MATCHES);
+    (support >= enough || Thumbnail::change(before, after).is_some_and(|change| change < Change::Clear))
+        .then_some(seen.step)
 }

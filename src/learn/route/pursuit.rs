@@ -1,100 +1,100 @@
-//! Keeping to a route by heading for a point a little way along it.
+//! Keeping to a way by heading for a point a little further along it, and telling when it has been driven.
 
 use nalgebra::{Point2, Vector2};
 
-use super::map::{Route, displacement};
+use super::helm::Gait;
+use super::map::{Map, Pose, effort};
+use super::plan::Way;
 use super::track::Track;
-use crate::core::{ActionId, Actions, Motion, Velocity};
 
 /// The point is this many metres ahead, or this many steps if that is further.
 const LOOK_AHEAD: (f32, f32) = (0.35, 3.0);
-/// The robot turns on the spot, if it can, while the point lies more than this many radians aside.
-const SHARP: f32 = 0.7;
-/// A step that turns fully towards the point is worth this many that drive straight at it.
-const TURN_WORTH: f32 = 1.7;
-/// A blended command would face the point after this many seconds, or steps if that is longer.
-const TURN_TIME: (f64, f64) = (0.8, 1.6);
 /// The goal is reached along the last so many metres of the route, from no further than this to either side.
 const APPROACH: f32 = 0.3;
 const MOST_ASIDE: f32 = 0.45;
+/// A named place is reached from this many metres, once the robot is level with it.
+const AT_A_PLACE: f32 = 0.22;
 /// The scene at the goal is taken to lie between these distances, in metres.
 const DEPTHS: (f32, f32) = (1.0, 3.0);
 
-/// A robot on a route.
+/// A robot on a way.
 pub struct Pursuit<'a> {
-    pub route: &'a Route,
+    pub map: &'a Map,
+    pub way: &'a Way,
     pub track: &'a Track,
-    /// How long a step lasts.
-    pub seconds: f64,
-}
-
-fn fastest(actions: &Actions, of: fn(Velocity) -> f64) -> f64 {
-    actions.iter().map(|(_, action)| of(action.velocity)).fold(f64::MIN_POSITIVE, f64::max)
+    pub gait: Gait<'a>,
+    /// The way ends at a named place, which is a spot. A reward may lie a little beyond where it was given.
+    pub is_errand: bool,
 }
 
 impl Pursuit<'_> {
-    fn places(&self) -> impl DoubleEndedIterator<Item = Vector2<f32>> + Clone {
-        self.route.stations.iter().map(|station| station.pose().translation.vector)
+    /// As far as the robot can follow it without turning to look.
+    fn ahead(&self) -> &[(usize, Pose)] {
+        let seen = self.way.links.iter().take_while(|link| !link.is_unseen()).count();
+        &self.way.stations[..=seen]
     }
 
-    /// The goal, and the direction in which it was reached.
-    fn goal(&self) -> (Vector2<f32>, Vector2<f32>) {
-        let goal = self.places().next_back().unwrap_or_default();
-        let way = self.places().rev().map(|place| goal - place).find(|way| way.norm() >= APPROACH);
-        (goal, way.map_or(Vector2::x(), |way| way.normalize()))
+    /// Where that ends, and the direction in which that station was reached.
+    fn end(&self) -> (Vector2<f32>, Vector2<f32>) {
+        let &(station, pose) = &self.ahead()[self.ahead().len() - 1];
+        let own = self.map.stations[station].at.pose();
+        let earlier = self
+            .map
+            .back_from(station)
+            .map(|earlier| own.inverse_transform_point(&self.map.stations[earlier].at.place().into()));
+        let way = earlier.map(|place| -place.coords).find(|way| way.norm() >= APPROACH);
+        (pose.translation.vector, pose * way.map_or(Vector2::x(), |way| way.normalize()))
     }
 
     /// Near the goal: how far it still is, in metres, which is negative beyond it, and how far the robot is to one side.
     fn last_stretch(&self) -> Option<[f32; 2]> {
-        let is_near = self.route.around(self.track.station, 2.0 * APPROACH).end == self.route.stations.len();
-        let (goal, way) = self.goal();
+        let left: f32 = self.way.links.iter().map(|link| effort(&link.offset.pose())).sum();
+        let (goal, way) =
+            (left <= 2.0 * APPROACH && self.ahead().len() == self.way.stations.len()).then(|| self.end())?;
         let offset = goal - self.track.estimate.pose.translation.vector;
-        is_near.then(|| [offset.dot(&way), offset.perp(&way).abs()])
+        Some([offset.dot(&way), offset.perp(&way).abs()])
     }
 
     /// How large the goal's scene looks from here, beside how it looked from the goal. Zero until the robot is near.
     pub fn scale(&self) -> f64 {
-        let last_seen = self.route.stations.iter().rev().find(|station| !station.landmarks.is_empty());
-        let nearness = last_seen.map_or(0.0, |seen| {
+        let Some([ahead, _]) = self.last_stretch().filter(|[_, aside]| *aside <= MOST_ASIDE) else { return 0.0 };
+        let mut views =
+            self.map.back_from(self.way.stations[self.way.links.len()].0).map(|station| self.map.view(station));
+        let nearness = views.find(|view| !view.landmarks.is_empty()).map_or(0.0, |seen| {
             seen.landmarks.iter().map(|each| each.nearness).sum::<f32>() / seen.landmarks.len() as f32
         });
         let depth = nearness.recip().max(DEPTHS.0).min(DEPTHS.1);
-        self.last_stretch()
-            .filter(|[_, aside]| *aside <= MOST_ASIDE)
-            .map_or(0.0, |[ahead, _]| (depth / (depth + ahead).max(APPROACH)).into())
+        (depth / (depth + ahead).max(APPROACH)).into()
+    }
+
+    pub fn is_at_place(&self) -> bool {
+        let [stride, _] = self.gait.step();
+        let is_there = |[ahead, aside]: [f32; 2]| {
+            ahead.hypot(aside) <= if ahead <= stride / 2.0 { AT_A_PLACE.max(stride) } else { stride }
+        };
+        self.is_errand && self.last_stretch().is_some_and(is_there)
     }
 
     pub fn has_overshot(&self) -> bool {
-        self.last_stretch().is_some_and(|[ahead, _]| ahead < -MOST_ASIDE)
+        !self.is_errand && self.last_stretch().is_some_and(|[ahead, _]| ahead < -MOST_ASIDE)
     }
 
-    /// The point to head for, as the robot sees it. Beyond the goal the route goes straight on.
-    fn aim(&self, actions: &Actions) -> Point2<f32> {
-        let reach = LOOK_AHEAD.0.max(LOOK_AHEAD.1 * (fastest(actions, Velocity::linear_speed) * self.seconds) as f32);
-        let (pose, (goal, way)) = (self.track.estimate.pose, self.goal());
-        let from = self.route.stations[self.track.station].pose().translation.vector;
-        let beyond = (goal - from).norm() - reach - (pose.translation.vector - goal).dot(&way).max(0.0);
-        let aim = self.places().skip(self.track.station).find(|place| (place - from).norm() >= reach);
-        pose.inverse_transform_point(&aim.unwrap_or(goal - way * beyond).into())
-    }
-
-    /// The action that gets furthest with the point in view, and a velocity between the actions that heads for it.
-    pub fn steer(&self, actions: &Actions) -> (ActionId, Velocity) {
-        let (aim, bearing) = (self.aim(actions), |point: Point2<f32>| point.y.atan2(point.x));
-        let (speed, turn) = (fastest(actions, Velocity::linear_speed), fastest(actions, Velocity::angular_speed));
-        let worth = |velocity: Velocity| {
-            let after = displacement(Motion { velocity, seconds: self.seconds }).inverse_transform_point(&aim);
-            let is_apt = bearing(aim).abs() <= SHARP || !velocity.travels() && velocity.angular_z as f32 * aim.y > 0.0;
-            let gain = -after.coords.norm() - TURN_WORTH * (speed / turn).min(1e3) as f32 * bearing(after).abs();
-            (is_apt && !velocity.is_zero(), gain)
+    /// The point to head for, as the robot sees it. Beyond its end a way goes straight on, unless that is a named place.
+    pub fn aim(&self) -> Point2<f32> {
+        let (reach, pose) = (LOOK_AHEAD.0.max(LOOK_AHEAD.1 * self.gait.step()[0]), self.track.estimate.pose);
+        let from = self.map.stations[self.track.station].at.place();
+        // The way may begin a little behind.
+        let onward = self.ahead().iter().skip(self.track.station.saturating_sub(self.way.stations[0].0));
+        let aim = onward.map(|(_, pose)| pose.translation.vector).find(|place| (place - from).norm() >= reach);
+        let beyond_the_end = || {
+            let (end, way) = self.end();
+            let offset = end - pose.translation.vector;
+            match self.is_errand && self.last_stretch().is_some() {
+                // Through the spot, since a step may be longer than what is left.
+                true => end + offset * (reach / offset.norm().max(1e-3) - 1.0).max(0.0),
+                false => end + way * (reach - (end - from).norm() + (-offset.dot(&way)).max(0.0)),
+            }
         };
-        let ranked = actions.iter().map(|(id, action)| (id, worth(action.velocity)));
-        let best =
-            ranked.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map_or(ActionId(0), |(id, _)| id);
-
-        let slowest = actions.iter().map(|(_, action)| action.velocity.linear_x.max(0.0)).fold(speed, f64::min);
-        let forward = (speed * f64::from(1.0 - bearing(aim).abs() / SHARP)).max(slowest);
-        let rate = f64::from(bearing(aim)) / TURN_TIME.0.max(TURN_TIME.1 * self.seconds);
-        (best, actions.bounded(Velocity::planar(forward, rate)))
+        pose.inverse_transform_point(&aim.unwrap_or_else(beyond_the_end).into())
     }
 }

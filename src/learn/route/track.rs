@@ -1,10 +1,10 @@
-//! One guess at where the robot is along a route, moved by what was executed and corrected by each view.
+//! One guess at where the robot is along a drive, moved by what was executed and corrected by each view.
 
 use nalgebra::{Matrix3, Vector3};
 
 use super::fix::{Estimate, Match, fix};
 use super::lens::Lens;
-use super::map::{METRES_PER_RADIAN, Pose, Route, Station, effort};
+use super::map::{Coordinates, Link, METRES_PER_RADIAN, Map, Pose, effort};
 use super::pairing::Pairer;
 use crate::vision::Features;
 
@@ -31,13 +31,18 @@ pub struct Look<'a> {
     pub pairer: Pairer<'a>,
 }
 
-impl Look<'_> {
-    pub fn matches(&self, station: &Station) -> impl Iterator<Item = Match> {
-        let pairs = self.pairer.pairs(&station.descriptors, |mate| station.landmarks[mate].angle);
-        let (points, pose) = (self.features.keypoints(), station.pose());
+impl<'a> Look<'a> {
+    pub fn at(features: &'a Features, lens: &'a Lens) -> Self {
+        Self { lens, features, pairer: Pairer::of(features) }
+    }
+
+    pub fn matches(&self, map: &Map, station: usize) -> impl Iterator<Item = Match> {
+        let (view, pose) = (map.view(station), map.stations[station].viewpoint.pose());
+        let pairs = self.pairer.pairs(&view.descriptors, |mate| view.landmarks[mate].angle);
+        let points = self.features.keypoints();
         pairs
             .into_iter()
-            .map(move |(own, mate)| Match::new(own, self.lens.ray(&points[own]), station.landmarks[mate], &pose))
+            .map(move |(own, mate)| Match::new(own, self.lens.ray(&points[own]), view.landmarks[mate], &pose))
     }
 }
 
@@ -45,9 +50,12 @@ impl Look<'_> {
 pub struct Track {
     /// The nearest.
     pub station: usize,
+    /// In the frame of that station's drive.
     pub estimate: Estimate,
     /// The latest view's features that agreed on it. There are none if too few did.
     pub agreeing: Vec<usize>,
+    /// The station whose view was best placed to compare that one with, if any faced this way.
+    pub likest: Option<usize>,
 }
 
 impl Track {
@@ -63,36 +71,61 @@ impl Track {
         pose.rotation.renormalize();
     }
 
-    fn separation(&self, station: &Station, metres_per_radian: f32) -> f32 {
-        let between = self.estimate.pose.inv_mul(&station.pose());
+    /// Something in its drive's frame, as the robot sees it.
+    pub fn relative(&self, other: Coordinates) -> Pose {
+        self.estimate.pose.inv_mul(&other.pose())
+    }
+
+    /// In metres, from its station.
+    pub fn astray(&self, map: &Map) -> f32 {
+        self.relative(map.stations[self.station].at).translation.vector.norm()
+    }
+
+    /// Where it is in the layout.
+    pub fn laid(&self, map: &Map) -> Pose {
+        let station = &map.stations[self.station];
+        station.laid.pose() * self.relative(station.at).inverse()
+    }
+
+    fn separation(&self, other: Coordinates, metres_per_radian: f32) -> f32 {
+        let between = self.relative(other);
         between.translation.vector.norm() + metres_per_radian * between.rotation.angle().abs()
     }
 
-    /// Returns how many landmarks the best-placed station has, which is zero if none faces this way.
-    pub fn correct(&mut self, route: &Route, look: &Look) -> usize {
-        let faces_this_way = |station: &&Station| {
-            self.estimate.pose.rotation.angle_to(&station.pose().rotation).abs() < look.lens.field()
-        };
-        let mut near = Vec::from_iter(route.stations[route.around(self.station, REACH)].iter().filter(faces_this_way));
-        near.sort_by(|a, b| {
-            self.separation(a, METRES_PER_RADIAN_OF_VIEW).total_cmp(&self.separation(b, METRES_PER_RADIAN_OF_VIEW))
-        });
-        let mut compared: Vec<&Station> = Vec::new();
-        for station in near {
-            if compared.len() < COMPARED && compared.iter().all(|other| (other.along - station.along).abs() >= APART) {
+    pub fn correct(&mut self, map: &Map, look: &Look) {
+        let viewpoint = |station: usize| map.stations[station].viewpoint;
+        let faces_this_way =
+            |station: &usize| self.relative(viewpoint(*station)).rotation.angle().abs() < look.lens.field();
+        let near = map.around(self.station, REACH).filter(faces_this_way);
+        let mut near = Vec::from_iter(near.map(|at| (self.separation(viewpoint(at), METRES_PER_RADIAN_OF_VIEW), at)));
+        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut compared: Vec<usize> = Vec::new();
+        for (_, station) in near {
+            let is_apart = |other: &usize| (map.stations[*other].along - map.stations[station].along).abs() >= APART;
+            if compared.len() < COMPARED && compared.iter().all(is_apart) {
                 compared.push(station);
             }
         }
-        let matches = Vec::from_iter(compared.iter().flat_map(|station| look.matches(station)));
+        let matches = Vec::from_iter(compared.iter().flat_map(|&station| look.matches(map, station)));
         let found =
             fix(&self.estimate, &matches, look.lens.noise()).filter(|found| found.agreeing.len() >= FEWEST_AGREEING);
         self.estimate = found.as_ref().map_or(self.estimate, |found| found.estimate);
-        let separation = |station: &usize| self.separation(&route.stations[*station], METRES_PER_RADIAN);
-        self.station = route
-            .around(self.station, REACH)
-            .min_by(|a, b| separation(a).total_cmp(&separation(b)))
-            .unwrap_or(self.station);
-        self.agreeing = found.map(|found| found.agreeing).unwrap_or_default();
-        compared.first().map_or(0, |station| station.landmarks.len())
+        (self.agreeing, self.likest) =
+            (found.map(|found| found.agreeing).unwrap_or_default(), compared.first().copied());
+    }
+
+    /// Takes the nearest station for its own.
+    pub fn settle(&mut self, map: &Map) {
+        let separation = |station: &usize| self.separation(map.stations[*station].at, METRES_PER_RADIAN);
+        let nearest = map.around(self.station, REACH).min_by(|a, b| separation(a).total_cmp(&separation(b)));
+        self.station = nearest.unwrap_or(self.station);
+    }
+
+    /// Goes over to another drive, by a link that may be out by so many metres and radians.
+    pub fn cross(&mut self, map: &Map, link: &Link, [metres, radians]: [f32; 2]) {
+        let target = self.relative(map.stations[link.from].at) * link.offset.pose();
+        let pose = map.stations[link.to].at.pose() * target.inverse();
+        let heading = self.estimate.spread.m33.sqrt().hypot(radians);
+        (self.station, self.estimate) = (link.to, Estimate::near(pose, self.estimate.metres().hypot(metres), heading));
     }
 }

@@ -49,6 +49,9 @@ impl Album<'_> {
 }
 
 pub fn image(picture: &Picture, class: &str, description: &str) -> Result<Markup> {
-    let source = format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(encode_jpeg(picture)?));
-    Ok(html! { img class=(class) alt=(description) src=(source); })
+    Ok(html! { img class=(class) alt=(description) src=(embedded(&encode_jpeg(picture)?)); })
+}
+
+pub fn embedded(jpeg: &[u8]) -> String {
+    format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg))
 }

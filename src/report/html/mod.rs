@@ -4,6 +4,8 @@
 mod album;
 mod decisions;
 mod imitation;
+mod places;
+mod plan;
 mod progress;
 mod tree;
 mod widgets;
@@ -45,6 +47,7 @@ pub fn report_page(run: &Run, settings: &ControlSettings) -> Result<String> {
             (decisions::largest_residuals(&album, policy)?)
         },
     };
+    let places = places::section(run, policy.as_ref().and_then(|policy| policy.as_ref().ok()), actions)?;
     let algorithm = policy.and_then(Result::ok).map_or("none", |policy| policy.algorithm().name());
     let parameters = html! {
         details {
@@ -64,6 +67,7 @@ pub fn report_page(run: &Run, settings: &ControlSettings) -> Result<String> {
             }
             body {
                 header { p { "visuomotor report" } h1 { (name) } (progress::headline(&episodes, algorithm)) }
+                (places)
                 (progress::learning_curve(&episodes)?)
                 div.pair { (progress::outcomes(&episodes)) (progress::action_use(history.experience(), actions)) }
                 @if let Some(held_out) = settings.held_out(&history)? { (imitation::held_out(&held_out)?) }

@@ -1,10 +1,12 @@
 //! The `console` program: one terminal from which a person runs a lesson.
 
+mod places;
 mod terminal;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+use places::{GO, NAME, Places};
 use r2r::rcl_interfaces::msg::Log;
 use r2r::rcl_interfaces::srv::GetParameters;
 use r2r::std_srvs::srv::Trigger;
@@ -21,9 +23,18 @@ use super::velocities::VelocityPublisher;
 use crate::core::Velocity;
 use crate::settings::ConsoleSettings;
 
-const HELP: [&str; 2] = [
-    "s start or carry on   d demonstrate   SPACE stop   e end the episode   q stop and quit",
-    "y success   n failure   arrows or 1-9 drive while held   k stand still",
+const HELP: [&str; 11] = [
+    "s start or carry on",
+    "d demonstrate",
+    "SPACE stop",
+    "e end the episode",
+    "y success",
+    "n failure",
+    "p name this place",
+    "g go to a place",
+    "q stop and quit",
+    "k stand still",
+    "arrows or digits drive while held",
 ];
 const STOP: u8 = b' ';
 const REVERSE: Velocity = Velocity::planar(-0.1, 0.0);
@@ -107,7 +118,10 @@ fn serve(node: &mut Node, parameters: &mut Parameters<ConsoleSettings>) -> Resul
     let learner = &settings.learner;
     node.use_sim_time(settings.use_sim_time)?;
     let terminal = Terminal::open()?;
-    HELP.iter().for_each(|line| terminal.say(line));
+    terminal.list(HELP.map(String::from));
+    let mut places = Places::new(node, learner)?;
+    // A logger is named as its node is, with dots.
+    let loggers = [learner, &settings.referee, "watchdog"].map(|name| node.resolve(name)[1..].replace('/', "."));
     let mut buttons = buttons(node, &settings)?;
     let mut statuses = Subscription::<Status>::fixed(node, &format!("{learner}/status"), queue(1))?;
     let mut episodes = Subscription::<Episode>::fixed(node, &format!("{learner}/episode"), queue(10))?;
@@ -127,31 +141,53 @@ fn serve(node: &mut Node, parameters: &mut Parameters<ConsoleSettings>) -> Resul
             teleop = Some(VelocityPublisher::new(node, "teleop", stamped, "base_link")?);
         }
         if let Some(latest) = statuses.take_waiting() {
+            if latest.action_names != status.action_names {
+                terminal.list((1..=9).zip(&latest.action_names).map(|(digit, name)| format!("{digit} {name}")));
+            }
             (status, heard) = (latest, now);
         }
-        match terminal.key() {
-            Some(Key::Letter(b'q')) => break,
-            Some(key) => {
+        match terminal.key().map(|key| (key, key.in_lower_case())) {
+            Some((Key::Letter(byte), _)) if places.prompt().is_some() => places.type_in(byte, now),
+            Some((_, Key::Letter(b'q'))) => break,
+            Some((_, Key::Letter(key @ (NAME | GO)))) => {
+                // While a name is being typed, SPACE is a part of it.
+                let is_moving = matches!(&*status.state, "driving" | "resetting");
+                buttons
+                    .iter_mut()
+                    .filter(|button| is_moving && button.key == STOP)
+                    .for_each(|button| button.press(now));
+                terminal.list(status.places.iter().filter(|_| key == GO).cloned());
+                places.begin(key);
+            }
+            Some((_, key)) => {
+                if key == Key::Letter(STOP) {
+                    places.withdraw();
+                }
                 buttons.iter_mut().filter(|button| Key::Letter(button.key) == key).for_each(|button| button.press(now));
                 teleop.iter().zip(command(key, &status)).for_each(|(teleop, command)| teleop.send(command));
             }
             None => {}
         }
-        buttons.iter_mut().filter_map(|button| button.problem(now)).for_each(|problem| terminal.say(&problem));
+        buttons
+            .iter_mut()
+            .filter_map(|button| button.problem(now))
+            .chain(places.news(now))
+            .for_each(|problem| terminal.say(&problem));
         if let Some(Episode { number, steps, total_reward, ending, .. }) = episodes.take_waiting() {
             terminal.say(&format!("episode {number}: {ending} after {steps} steps, return {total_reward:.0}"));
         }
-        let is_ours = |log: &Log| ["learner", "referee", "watchdog"].iter().any(|name| log.name.ends_with(name));
-        if let Some(log) = logs.take_waiting().filter(|log| log.level >= WARN && is_ours(log)) {
+        if let Some(log) = logs.take_waiting().filter(|log| log.level >= WARN && loggers.contains(&log.name)) {
             terminal.say(&format!("{}: {}", log.name, log.msg));
         }
         if redraw.is_due() {
             let absent = format!("waiting for {}", node.resolve(learner));
-            terminal.show(&if now - heard < ANSWER_SECONDS { status_line(&status) } else { absent });
+            let line = if now - heard < ANSWER_SECONDS { status_line(&status) } else { absent };
+            terminal.show(&places.prompt().unwrap_or(line));
         }
     }
 
     // Nobody is watching the robot any more.
+    places.withdraw();
     if let Some(stop) = buttons.iter_mut().find(|button| button.key == STOP) {
         stop.press(node.clock.steady());
         while stop.client.is_waiting() {

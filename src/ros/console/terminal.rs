@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
 
 const ESCAPE: u8 = 0x1b;
+const USUAL_COLUMNS: usize = 80;
+const GAP: &str = "   ";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Key {
@@ -15,6 +17,12 @@ pub enum Key {
     Right,
     Left,
     Letter(u8),
+}
+
+impl Key {
+    pub fn in_lower_case(self) -> Self {
+        if let Self::Letter(letter) = self { Self::Letter(letter.to_ascii_lowercase()) } else { self }
+    }
 }
 
 /// Puts the terminal back as it was when dropped.
@@ -44,10 +52,27 @@ impl Terminal {
 
     /// Rewrites the bottom line.
     pub fn show(&self, line: &str) {
-        let columns = tcgetwinsize(stdout()).map_or(0, |size| usize::from(size.ws_col));
-        let room = if columns > 0 { columns - 1 } else { usize::MAX };
-        let line: String = line.chars().filter(|letter| !letter.is_control()).take(room).collect();
+        let line: String = line.chars().filter(|letter| !letter.is_control()).take(self.columns() - 1).collect();
         let _ = write!(stdout(), "\r\x1b[K{line}").and_then(|()| stdout().flush());
+    }
+
+    /// Writes as many of the items on each line as fit.
+    pub fn list(&self, items: impl IntoIterator<Item = String>) {
+        let mut lines: Vec<String> = Vec::new();
+        for item in items {
+            match lines
+                .last_mut()
+                .filter(|line| line.chars().count() + GAP.len() + item.chars().count() < self.columns())
+            {
+                Some(line) => line.extend([GAP, &item]),
+                None => lines.push(item),
+            }
+        }
+        lines.iter().for_each(|line| self.say(line));
+    }
+
+    fn columns(&self) -> usize {
+        tcgetwinsize(stdout()).ok().filter(|size| size.ws_col > 0).map_or(USUAL_COLUMNS, |size| size.ws_col.into())
     }
 
     /// Writes a line that stays.
@@ -76,7 +101,7 @@ fn next_key(bytes: &mut impl Iterator<Item = u8>) -> Option<Key> {
                 b'D' => return Some(Key::Left),
                 _ => escaped = false,
             },
-            letter => return Some(Key::Letter(letter.to_ascii_lowercase())),
+            letter => return Some(Key::Letter(letter)),
         }
     }
 }

@@ -15,6 +15,7 @@ use rand_chacha::ChaCha8Rng;
 use super::link::{Link, News};
 use visuomotor::core::{Stamp, Verdict};
 use visuomotor::report::Paths;
+use visuomotor::ros::lockstep_world::RESET;
 use visuomotor::ros::messages;
 use visuomotor::ros::node::{Node, Publisher};
 use visuomotor::ros::parameters::Parameters;
@@ -117,7 +118,7 @@ pub fn serve(
         commands.take(node).into_iter().for_each(|command| link.drive(command));
         resets.trigger(|| {
             paths.begin();
-            link.place_robot().map_err(|error| error.to_string())
+            link.place_robot().map(|()| RESET.into()).map_err(|error| error.to_string())
         });
         for (at, news) in link.news.try_iter() {
             match news {

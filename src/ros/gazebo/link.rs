@@ -20,6 +20,8 @@ use visuomotor::tasks::{Goal, Pose, Slip, Starts};
 use visuomotor::vision::RawImage;
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
+const DISCOVERY_TIME: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(200);
 
 /// Something that Gazebo has published. Its time comes beside it.
 pub enum News {
@@ -83,7 +85,9 @@ fn find_world(node: &gz_transport::Node, names: &GazeboNames, running: &dyn Fn()
     let began = Instant::now();
     loop {
         let services = node.service_list();
-        let worlds = services.iter().filter_map(|service| service.strip_prefix("/world/")?.strip_suffix("/scene/info"));
+        let worlds = services.iter().filter_map(|service| {
+            service.strip_prefix("/world/")?.strip_suffix("/control").filter(|name| !name.contains('/'))
+        });
         let worlds: Vec<&str> = worlds.collect();
         match (names.world.as_str(), worlds.as_slice()) {
             (_, []) => {}
@@ -93,9 +97,9 @@ fn find_world(node: &gz_transport::Node, names: &GazeboNames, running: &dyn Fn()
         }
         ensure!(
             running() && began.elapsed().as_secs_f64() < names.patience,
-            "found no Gazebo world with the SceneBroadcaster system; start one, with the same GZ_PARTITION"
+            "found no Gazebo world; start one, with the same GZ_PARTITION"
         );
-        std::thread::sleep(Duration::from_millis(200));
+        std::thread::sleep(POLL);
     }
 }
 
@@ -110,13 +114,14 @@ impl Link {
         let slip = (Slip::default(), settings.slip, ChaCha8Rng::seed_from_u64(!settings.seed));
         let mut link = Self { node, names: names.clone(), commands, sender, news, height: 0.0, starts, slip, tick: 0 };
 
+        link.measure_tick(running)?;
+        link.check_systems()?;
         let scene: gz_msgs::scene::Scene = link.ask("scene/info", &Empty::new())?;
         let model = scene.model.iter().find(|model| model.name == names.model).with_context(|| {
             let models: Vec<&str> = scene.model.iter().map(|model| model.name.as_str()).collect();
             format!("gazebo.model is {:?}, but the world's models are: {}", names.model, models.join(", "))
         })?;
         link.height = model.pose.position.z;
-        link.measure_tick()?;
 
         link.listen(&names.camera, |image: gz_msgs::image::Image| Some((stamp(&image.header.stamp), frame(image))))?;
         link.listen(&names.odometry, |odometry: gz_msgs::odometry::Odometry| {
@@ -128,17 +133,60 @@ impl Link {
         Ok(link)
     }
 
-    fn measure_tick(&mut self) -> Result<()> {
+    fn measure_tick(&mut self, running: &dyn Fn() -> bool) -> Result<()> {
         self.run_for(1)?;
         let topic = format!("/world/{}/stats", self.names.world);
         let (sender, stats) = channel::<gz_msgs::world_stats::WorldStatistics>();
         ensure!(self.node.subscribe(&topic, move |latest| drop(sender.send(latest))), "could not listen to {topic}");
-        while self.tick == 0 {
-            let latest = stats.recv_timeout(ANSWER_TIME).context("Gazebo does not step")?;
-            self.tick = stamp(&latest.sim_time).0.checked_div(latest.iterations as i64).unwrap_or(0);
-        }
+        let tick = |latest: gz_msgs::world_stats::WorldStatistics| {
+            stamp(&latest.sim_time).0.checked_div(latest.iterations as i64)
+        };
+        self.tick = self
+            .wait_for(&stats, running, |latest| tick(latest).filter(|tick| *tick > 0))
+            .context("Gazebo does not step")?;
         _ = self.node.unsubscribe(&topic);
         Ok(())
+    }
+
+    /// The first of some `messages` that is `wanted`, within `gazebo.patience`.
+    pub fn wait_for<M, T>(
+        &self,
+        messages: &Receiver<M>,
+        running: &dyn Fn() -> bool,
+        wanted: impl FnMut(M) -> Option<T>,
+    ) -> Option<T> {
+        let began = Instant::now();
+        let is_patient = || running() && began.elapsed().as_secs_f64() < self.names.patience;
+        std::iter::from_fn(|| is_patient().then(|| messages.recv_timeout(POLL).ok())).flatten().find_map(wanted)
+    }
+
+    /// Once the world has stepped, its systems have made themselves known. Only the camera may take longer, so for that
+    /// the world's own text is asked too.
+    fn check_systems(&mut self) -> Result<()> {
+        let text: gz_msgs::stringmsg::StringMsg =
+            self.ask("generate_world_sdf", &gz_msgs::sdf_generator_config::SdfGeneratorConfig::new())?;
+        let began = Instant::now();
+        loop {
+            let serves =
+                |service: &str| self.node.service_list().contains(&format!("/world/{}/{service}", self.names.world));
+            let has_sensors =
+                text.data.contains("systems::Sensors") || self.node.topic_list().contains(&self.names.camera);
+            let systems = [
+                ("UserCommands", serves("set_pose")),
+                ("SceneBroadcaster", serves("scene/info")),
+                ("Sensors", has_sensors),
+            ];
+            let lacking = Vec::from_iter(systems.into_iter().filter(|(_, is_there)| !is_there).map(|(name, _)| name));
+            if lacking.is_empty() {
+                return Ok(());
+            }
+            ensure!(
+                began.elapsed() < DISCOVERY_TIME,
+                "the world lacks these systems: {}; add their plugins, as in worlds/room.sdf",
+                lacking.join(", ")
+            );
+            std::thread::sleep(POLL);
+        }
     }
 
     fn listen<T: GzMessage>(&mut self, topic: &str, read: fn(T) -> Option<(Stamp, News)>) -> Result<()> {
@@ -169,7 +217,7 @@ impl Link {
         let service = format!("/world/{}/{service}", self.names.world);
         match self.node.request(&service, request, ANSWER_TIME) {
             Some((answer, true)) => Ok(answer),
-            _ => bail!("Gazebo did not answer {service}; is it running, with the UserCommands system?"),
+            _ => bail!("Gazebo did not answer {service}; is it still running?"),
         }
     }
 

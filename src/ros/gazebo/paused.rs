@@ -36,9 +36,9 @@ pub struct PausedWorld {
 impl PausedWorld {
     pub fn new(mut link: Link, settings: &GazeboSettings, signalled: Arc<AtomicBool>) -> Result<Self> {
         link.listen_to_clock(true)?;
-        let clock = std::iter::from_fn(|| link.news.recv_timeout(NUDGE_AFTER).ok())
-            .find(|(_, news)| matches!(news, News::Clock));
-        let now = clock.context("Gazebo publishes no clock")?.0.0;
+        let running = || !signalled.load(Ordering::Relaxed);
+        let clock = link.wait_for(&link.news, &running, |(at, news)| matches!(news, News::Clock).then_some(at));
+        let now = clock.context("Gazebo publishes no clock")?.0;
         link.listen_to_clock(false)?;
         let (step, scoring) =
             ((settings.step.duration * 1e9) as i64, (settings.goal.clone(), settings.rewards.clone()));
@@ -89,9 +89,12 @@ impl PausedWorld {
                 }
             }
             let names = self.link.names();
+            if began.elapsed() < 2 * NUDGE_AFTER {
+                tracing::info!("waiting for a frame on {}", names.camera);
+            }
             ensure!(
                 began.elapsed().as_secs_f64() < names.patience,
-                "no frame came on {}; check gazebo.camera, its update_rate, and that the world has the Sensors system",
+                "no frame came on {}; check gazebo.camera and its update_rate",
                 names.camera
             );
             due = self.now + nudge;

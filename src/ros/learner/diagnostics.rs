@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 
 use super::inputs::Inputs;
-use super::shared::Shared;
+use super::shared::{Board, Shared};
 use crate::agent::{CLOCK_STOPPED, Mode, StepSync};
 use crate::core::Concern;
 use crate::ros::clock::Every;
@@ -32,6 +32,22 @@ pub struct Diagnostics {
     checked: f64,
 }
 
+fn figures(Board { status, places, .. }: &Board) -> Vec<(&'static str, String)> {
+    let Some(status) = status else { return vec![("state", "opening the run".into())] };
+    let known = |number: Option<f64>| number.map_or("unknown".into(), |number| format!("{number:.2}"));
+    vec![
+        ("state", status.state.to_string()),
+        ("mode", status.mode.to_string()),
+        ("episode", status.episode.number.to_string()),
+        ("steps", status.episode.steps.to_string()),
+        ("interactions", status.interactions.to_string()),
+        ("familiarity", known(status.familiarity)),
+        ("progress", known(status.progress)),
+        ("seconds left", known(status.seconds_left)),
+        ("places", places.join(", ")),
+    ]
+}
+
 impl Diagnostics {
     pub fn new(node: &mut Node, base: VelocityPublisher) -> Result<Self> {
         let reporter = Reporter::new(node, Concern::ALL.iter().copied().filter(|concern| concern.is_the_learners()))?;
@@ -44,7 +60,7 @@ impl Diagnostics {
             self.resetting = 0.0;
         }
         shared.health.set(Concern::Control, shared.motor.problem());
-        self.reporter.report(node, &shared.health);
+        self.reporter.report(node, &shared.health, || figures(&shared.board()));
         if !self.due.is_due() {
             return;
         }
@@ -52,6 +68,8 @@ impl Diagnostics {
         let passed = now - std::mem::replace(&mut self.checked, now);
         let heard = std::mem::replace(&mut self.rewards_heard, inputs.rewards_heard) != inputs.rewards_heard;
         let driving = shared.driving.load(Ordering::Relaxed);
+        let is_on_an_errand = shared.board().status.is_some_and(|status| status.errand.is_some());
+        let heard = heard || is_on_an_errand || !settings.control.agent.place.is_empty();
         self.unrewarded = if heard { 0.0 } else { self.unrewarded + if driving { passed } else { 0.0 } };
         self.resetting += passed;
 
@@ -93,6 +111,7 @@ impl Diagnostics {
             (Concern::Clock, clock),
             (Concern::Rewards, wrong_reward.or(no_reward)),
             (Concern::Base, self.base.unheard(node, "cmd_vel").filter(|_| timed)),
+            (Concern::Odometry, inputs.odometry_problem(node)),
             (Concern::Reset, reset),
             (Concern::Teleop, inputs.teleop.as_ref().and_then(|teleop| teleop.mismatch(node))),
             (

@@ -3,16 +3,17 @@
 use std::sync::atomic::Ordering;
 
 use anyhow::Result;
+use r2r::nav_msgs::msg::Odometry;
 use r2r::std_msgs::msg::{Bool, Float32};
 use r2r::std_srvs::srv::Trigger;
 use r2r::visuomotor::msg::Reward as RewardMessage;
 
 use super::shared::Shared;
-use crate::agent::{Request, Reward, StepSync};
+use crate::agent::{AgentSettings, Mode, Request, Reward, StepSync};
 use crate::control::{Event, Shot};
 use crate::ros::cameras::Camera;
 use crate::ros::clock::Every;
-use crate::ros::messages::stamp_of;
+use crate::ros::messages::{pose_of, stamp_of};
 use crate::ros::node::Node;
 use crate::ros::topics::{Client, Service, Subscription, peers, queue};
 use crate::ros::velocities::VelocitySubscription;
@@ -35,6 +36,8 @@ pub struct Inputs {
     scalar_rewards: Vec<Subscription<Float32>>,
     pub teleop: Option<VelocitySubscription>,
     withheld: Subscription<Bool>,
+    blocked: Subscription<Bool>,
+    odometry: Option<Subscription<Odometry>>,
     estop: Estop,
     requests: Vec<(Request, Service<Trigger::Service>)>,
     pub reset: Option<Client<Trigger::Service>>,
@@ -67,6 +70,18 @@ impl Estop {
     }
 }
 
+fn reply_to(request: Request, settings: &AgentSettings) -> String {
+    match (request, settings.mode) {
+        (Request::Start, _) if !settings.place.is_empty() => format!("going to \"{}\"", settings.place),
+        (Request::Start, Mode::Learn) => "starting to practise, for the rewards".into(),
+        (Request::Start, Mode::Act) => "starting to drive by the policy".into(),
+        (Request::Demonstrate, Mode::Learn) => "drive with teleop; each step is stored".into(),
+        (Request::Demonstrate, Mode::Act) => "drive with teleop; nothing is stored in act mode".into(),
+        (Request::Stop, _) => "stopped until ~/start".into(),
+        (Request::EndEpisode, _) => "ending the episode".into(),
+    }
+}
+
 impl Inputs {
     pub fn new(node: &mut Node, settings: &LearnerSettings) -> Result<Self> {
         let agent = &settings.control.agent;
@@ -83,6 +98,10 @@ impl Inputs {
         Ok(Self {
             estop: Estop::new(node)?,
             withheld: Subscription::fixed(node, "withheld", queue(10))?,
+            blocked: Subscription::fixed(node, "blocked", queue(10))?,
+            odometry: (!settings.odometry_topic.is_empty())
+                .then(|| Subscription::matching(node, &settings.odometry_topic, 10))
+                .transpose()?,
             cameras: agent
                 .image_topics
                 .iter()
@@ -103,7 +122,7 @@ impl Inputs {
     }
 
     /// Passes on what the last spin brought: stops first, and rewards ahead of the frames that end their steps.
-    pub fn forward(&mut self, node: &mut Node, shared: &Shared) {
+    pub fn forward(&mut self, node: &mut Node, shared: &Shared, settings: &AgentSettings) {
         self.estop.forward(node, shared);
         for (request, service) in &mut self.requests {
             service.trigger(|| {
@@ -113,7 +132,7 @@ impl Inputs {
                     _ => {}
                 }
                 shared.inbox.push(Event::Request(*request));
-                Ok(())
+                Ok(reply_to(*request, settings))
             });
         }
         if let Some(command) = self.teleop.as_mut().and_then(|teleop| teleop.take(node)) {
@@ -121,6 +140,12 @@ impl Inputs {
         }
         if self.withheld.take_waiting().is_some_and(|withheld| withheld.data) {
             shared.inbox.push(Event::Withheld);
+        }
+        if self.blocked.take_waiting().is_some_and(|blocked| blocked.data) {
+            shared.inbox.push(Event::Blocked);
+        }
+        if let Some(Odometry { header, pose, .. }) = self.odometry.as_mut().and_then(|topic| topic.take(node)) {
+            shared.board().odometry.add(stamp_of(&header.stamp), pose_of(&pose.pose));
         }
         self.forward_rewards(node, shared);
         for (camera, subscription) in self.cameras.iter_mut().enumerate() {
@@ -154,6 +179,17 @@ impl Inputs {
         for Float32 { data } in self.scalar_rewards.iter_mut().filter_map(|subscription| subscription.take(node)) {
             push(Reward { value: data.into(), ..Reward::default() }, None);
         }
+    }
+
+    pub fn is_estopped(&self) -> bool {
+        self.estop.engaged
+    }
+
+    /// Why there is no odometry, if some was asked for.
+    pub fn odometry_problem(&self, node: &Node) -> Option<String> {
+        let unheard = self.odometry.as_ref().filter(|topic| !topic.has_publisher(node))?;
+        let why = unheard.mismatch(node).unwrap_or_else(|| "nobody publishes odometry_topic".into());
+        Some(format!("{why}, so the robot goes by its commands"))
     }
 
     pub fn reward_mismatch(&self, node: &Node) -> Option<String> {

@@ -2,7 +2,11 @@
 //! another runs the control loop.
 
 mod diagnostics;
+mod go_to;
 mod inputs;
+mod markers;
+mod odometry;
+mod orders;
 mod outputs;
 mod painter;
 mod shared;
@@ -15,16 +19,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use diagnostics::Diagnostics;
+use go_to::GoToServer;
 use inputs::Inputs;
+use orders::{Order, allow};
 use outputs::Outputs;
 use shared::Shared;
 
 use super::node::{Node, TICK};
 use super::parameters::Parameters;
 use super::program;
+use super::topics::Service;
 use super::velocities::VelocityPublisher;
 use crate::agent::Mode;
-use crate::control::{Control, ControlSettings, Inbox};
+use crate::control::{Control, Inbox};
 use crate::core::Health;
 use crate::ros::motor::Motor;
 use crate::settings::LearnerSettings;
@@ -52,21 +59,28 @@ fn serve(node: &mut Node, parameters: &mut Parameters<LearnerSettings>) -> Resul
         reset_wanted: false.into(),
         driving: false.into(),
         closing: false.into(),
+        board: Default::default(),
     });
     shared.motor.stop_on_panic();
 
     let outputs = Outputs::new(node, &settings, Arc::clone(&shared))?;
-    let (retune, retunings) = channel();
-    let control = std::thread::spawn(move || run_control(&settings, outputs, &retunings));
+    let (mut errands, mut namings) = (GoToServer::new(node)?, Service::new(node, "~/name_place")?);
+    let (order, orders) = channel();
+    let control = std::thread::spawn(move || run_control(&settings, outputs, &orders));
+    let mut has_written = parameters.current.control.agent.mode == Mode::Learn;
     while node.spin(TICK) && !control.is_finished() {
-        inputs.forward(node, &shared);
+        inputs.forward(node, &shared, &parameters.current.control.agent);
+        errands.serve(node, &shared, inputs.is_estopped());
+        namings.take().into_iter().for_each(|request| drop(order.send(Order::Name(request))));
         diagnostics.update(node, &parameters.current, &inputs, &shared);
-        if parameters.answer() {
-            let _ = retune.send(parameters.current.control.clone());
+        if parameters.answer_if(&|before, after| allow(before, after, &shared, has_written)) {
+            has_written |= parameters.current.control.agent.mode == Mode::Learn;
+            let _ = order.send(Order::Retune(Box::new(parameters.current.clone())));
         }
     }
 
     shared.closing.store(true, Ordering::Relaxed);
+    errands.close();
     shared.motor.close();
     let deadline = Instant::now() + CLOSING_TIME;
     while !control.is_finished() {
@@ -79,7 +93,7 @@ fn serve(node: &mut Node, parameters: &mut Parameters<LearnerSettings>) -> Resul
     control.join().map_err(|_| anyhow!("the control loop panicked"))?
 }
 
-fn run_control(settings: &LearnerSettings, mut outputs: Outputs, retunings: &Receiver<ControlSettings>) -> Result<()> {
+fn run_control(settings: &LearnerSettings, mut outputs: Outputs, orders: &Receiver<Order>) -> Result<()> {
     let (folder, shared) = (settings.run_folder(), outputs.shared());
     let mut control = Control::open(&settings.control, &folder, &settings.remembered(), shared.health.clone())?;
     let agent = &settings.control.agent;
@@ -94,11 +108,9 @@ fn run_control(settings: &LearnerSettings, mut outputs: Outputs, retunings: &Rec
         if agent.autostart { "starting" } else { "waiting for ~/start" }
     );
     while !control.is_done() && !shared.closing.load(Ordering::Relaxed) {
-        if let Some(changed) = retunings.try_iter().last() {
-            control.retune(&changed);
-        }
+        orders.try_iter().try_for_each(|order| order.carry_out(&mut control, &mut outputs))?;
         control.turn(&mut outputs)?;
-        outputs.report(control.status());
+        outputs.report(&control);
         shared.inbox.wait(TICK);
     }
     control.stop(&mut outputs)?;

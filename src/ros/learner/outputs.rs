@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 use r2r::visuomotor::msg;
 
+use super::markers::Markers;
 use super::painter::Painter;
 use super::shared::Shared;
 use crate::agent::{Episode, Request, State, Status};
-use crate::control::{Decision, Event, Robot};
-use crate::core::{Actions, Ending, Now, Velocity};
+use crate::control::{Control, Decision, Event, Robot};
+use crate::core::{Actions, Ending, Now, Stamp, Velocity};
 use crate::learn::Policy;
 use crate::ros::clock::{Clock, Every};
 use crate::ros::messages::{header, twist};
@@ -30,6 +31,7 @@ pub struct Outputs {
     episodes: Publisher<msg::Episode>,
     statuses: Publisher<msg::Status>,
     painter: Painter,
+    markers: Markers,
     status: Option<Status>,
     status_due: Every,
     log_due: Every,
@@ -43,8 +45,9 @@ impl Outputs {
             clock: node.clock.clone(),
             actions: settings.control.agent.actions.clone(),
             decisions: node.publisher("~/decision", queue(10))?,
-            episodes: node.publisher("~/episode", queue(100))?,
-            statuses: node.publisher("~/status", queue(10))?,
+            episodes: node.publisher("~/episode", queue(100).transient_local())?,
+            statuses: node.publisher("~/status", queue(1).transient_local())?,
+            markers: Markers::new(node.publisher("~/markers", queue(1).transient_local())?),
             painter: Painter::new(node.publisher("~/debug_image", queue(1))?, settings.control.agent.actions.clone()),
             status: None,
             status_due: Every::new(0.2),
@@ -57,8 +60,18 @@ impl Outputs {
         Arc::clone(&self.shared)
     }
 
-    pub fn report(&mut self, status: Status) {
-        let changed = self.status.replace(status).is_none_or(|earlier| earlier.state != status.state);
+    pub fn report(&mut self, control: &Control) {
+        let (status, outline) = (control.status(), |status: Status| (status.state, status.mode, status.errand));
+        let changed = self.status.replace(status).is_none_or(|earlier| outline(earlier) != outline(status));
+        let mut board = self.shared.board();
+        board.status = Some(status);
+        control.places().clone_into(&mut board.places);
+        drop(board);
+        control
+            .policy()
+            .iter()
+            .filter_map(|policy| policy.routes())
+            .for_each(|routes| self.markers.show_routes(routes));
         self.shared.driving.store(!matches!(status.state, State::Stopped | State::Waiting), Ordering::Relaxed);
         if changed && status.state == State::Waiting {
             tracing::info!("waiting for ~/start or ~/demonstrate");
@@ -73,6 +86,10 @@ impl Outputs {
                 familiarity: status.familiarity.unwrap_or(f64::NAN),
                 progress: status.progress.unwrap_or(f64::NAN),
                 interactions: status.interactions,
+                mode: status.mode.name().into(),
+                places: control.places().into(),
+                place: control.place().unwrap_or_default().into(),
+                seconds_left: status.seconds_left.unwrap_or(f64::NAN),
                 action_names: self.actions.names(),
                 action_commands: self.actions.iter().map(|(_, action)| twist(action.velocity)).collect(),
             });
@@ -113,6 +130,15 @@ impl Robot for Outputs {
             familiarity: decision.familiarity.unwrap_or(f64::NAN),
         });
         self.painter.offer(header, view, policy);
+        self.markers.show_robot(view.by_route.as_ref().and_then(|found| found.whereabouts.as_ref()));
+    }
+
+    fn odometry(&self, stamp: Stamp) -> Option<[f64; 3]> {
+        self.shared.board().odometry.at(stamp)
+    }
+
+    fn errand_ended(&mut self, number: u64, ending: Ending) {
+        self.shared.board().endings.push((number, ending));
     }
 
     fn episode_ended(&mut self, Episode { number, steps, total_reward }: Episode, ending: Ending) {

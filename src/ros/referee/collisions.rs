@@ -39,11 +39,18 @@ impl Collisions {
         })
     }
 
-    /// Whether the latest messages tell of a collision.
-    pub fn happened(&mut self, node: &mut Node, settings: &RefereeSettings, health: &Health) -> bool {
+    /// Whether the latest messages tell of a collision. On an errand the robot waits for what blocks it.
+    pub fn happened(
+        &mut self,
+        node: &mut Node,
+        settings: &RefereeSettings,
+        health: &Health,
+        on_an_errand: bool,
+    ) -> bool {
         let (mut cause, seen) = (None, self.seen(node, settings, health));
         for (bumper, topic) in self.bumpers.iter_mut().zip(&settings.bumper_topics) {
-            if bumper.take(node).is_some_and(|touching| touching.data) {
+            if bumper.take(node).is_some_and(|touching| touching.data) && !(on_an_errand && topic.ends_with("blocked"))
+            {
                 cause = Some(format!("{} is true", node.resolve(topic)));
             }
         }

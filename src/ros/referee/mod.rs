@@ -11,7 +11,7 @@ use collisions::Collisions;
 use poses::Poses;
 use r2r::sensor_msgs::msg::Joy;
 use r2r::std_srvs::srv::Trigger;
-use r2r::visuomotor::msg::Decision;
+use r2r::visuomotor::msg::{Decision, Status};
 use sighting::Sighting;
 
 use super::clock::Every;
@@ -46,6 +46,8 @@ struct Sensors {
     poses: Option<Poses>,
     sighting: Option<Sighting>,
     collisions: Collisions,
+    statuses: Subscription<Status>,
+    is_on_an_errand: bool,
     joystick: Option<Subscription<Joy>>,
     buttons: Vec<i32>,
     success: Service<Trigger::Service>,
@@ -60,6 +62,8 @@ impl Sensors {
     fn new(node: &mut Node, settings: &RefereeSettings) -> Result<Self> {
         Ok(Self {
             collisions: Collisions::new(node, settings)?,
+            statuses: Subscription::fixed(node, &settings.status_topic, queue(1))?,
+            is_on_an_errand: false,
             poses: optional(&settings.pose_topic, |topic| Ok(Poses::new(topic)))?,
             sighting: optional(&settings.goal_camera, |_| Sighting::new(node, settings))?,
             joystick: optional(&settings.joystick.topic, |topic| Subscription::matching(node, topic, 10))?,
@@ -74,7 +78,7 @@ impl Sensors {
         for (service, verdict) in [(&mut self.success, &mut found.arrived), (&mut self.failure, &mut found.failed)] {
             service.trigger(|| {
                 *verdict = true;
-                Ok(())
+                Ok("the reward has been sent".into())
             });
         }
         if let Some(Joy { buttons, .. }) = self.joystick.as_mut().and_then(|joystick| joystick.take(node)) {
@@ -90,7 +94,8 @@ impl Sensors {
             found.arrived |= poses.take(node)?.is_some_and(|pose| settings.goal.contains(pose));
         }
         found.arrived |= self.sighting.as_mut().is_some_and(|sighting| sighting.sees_goal(node, settings, health));
-        found.failed |= self.collisions.happened(node, settings, health);
+        self.statuses.take_waiting().into_iter().for_each(|status| self.is_on_an_errand = !status.place.is_empty());
+        found.failed |= self.collisions.happened(node, settings, health, self.is_on_an_errand);
         Ok(found)
     }
 
@@ -107,6 +112,7 @@ fn serve(node: &mut Node, parameters: &mut Parameters<RefereeSettings>) -> Resul
     let mut decisions = Subscription::<Decision>::fixed(node, &parameters.current.decision_topic, queue(100))?;
     let (rewards, mut reporter) = (node.publisher("reward", queue(100))?, Reporter::new(node, CONCERNS)?);
     let (health, mut repeat, mut check) = (Health::default(), Every::new(REPEAT_SECONDS), Every::new(5.0));
+    let (mut verdicts, mut is_undecided) = ([0_u64; 2], false);
     check.restart();
     while node.spin(TICK) {
         parameters.answer();
@@ -114,16 +120,21 @@ fn serve(node: &mut Node, parameters: &mut Parameters<RefereeSettings>) -> Resul
         if decisions.take_waiting().is_some() {
             rewards.send(&reward(node.clock.stamp(), settings.rewards.score(1.0, false, false)));
             // An episode is under way, so the next verdict is news, however soon it comes.
-            repeat = Every::new(REPEAT_SECONDS);
+            (repeat, is_undecided) = (Every::new(REPEAT_SECONDS), true);
         }
         let Findings { arrived, failed, by_hand } = sensors.read(node, settings, &health)?;
+        if (arrived || failed) && (std::mem::take(&mut is_undecided) || by_hand) {
+            verdicts[usize::from(failed)] += 1;
+        }
         if (arrived || failed) && (repeat.is_due() || by_hand) {
             rewards.send(&reward(node.clock.stamp(), settings.rewards.score(0.0, arrived, failed)));
         }
         if check.is_due() {
             health.set(Concern::Rewards, sensors.problem(node));
         }
-        reporter.report(node, &health);
+        reporter.report(node, &health, || {
+            vec![("successes", verdicts[0].to_string()), ("failures", verdicts[1].to_string())]
+        });
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::core::{ActionId, Actions, Labeller, Motion, Velocity};
 use crate::forest::Threads;
 use crate::learn::{LearnSettings, Policy, Trainer};
-use crate::store::{Experience, Interaction};
+use crate::store::{Experience, Interaction, Trace};
 use crate::tasks::Pose;
 use crate::tasks::room::{Walls, photographs};
 use crate::vision::{FeatureSettings, Features, Picture};
@@ -27,7 +27,7 @@ fn taught(drive: impl Iterator<Item = (Picture, f64)>, last_reward: Option<f64>)
         let Some(reward) = next.map_or(last_reward, |_| Some(0.0)) else { break };
         let action = labeller.label(&actions, velocity).unwrap();
         let step = Interaction { frame, action, reward, next, demonstrated: true };
-        experience.add_steered(step, Motion { velocity, seconds: 0.5 });
+        experience.add_driven(step, Trace { episode: 0, motion: Motion { velocity, seconds: 0.5 } });
     }
     let mut trainer = Trainer::new(&LearnSettings::default(), &actions, 0, Arc::new(Threads));
     Arc::new(trainer.refine(&experience, &mut |_, _| {}).unwrap())

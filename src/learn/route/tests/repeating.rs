@@ -1,58 +1,22 @@
-use std::sync::Arc;
-
 use image::Rgb;
 
-use super::Routes;
-use crate::core::{ActionId, Actions, Motion, Velocity};
-use crate::forest::Threads;
-use crate::learn::{LearnSettings, Policy, Trainer, decode_policy, encode_policy};
-use crate::store::{Experience, Interaction};
-use crate::tasks::Pose;
-use crate::tasks::room::{Walls, photographs};
-use crate::vision::{FeatureSettings, Features, Picture, sample};
+use super::*;
+use crate::vision::sample;
 
-const START: Pose = Pose { x: 1.0, y: 1.0, heading: 0.0 };
-const SECONDS: f64 = 0.5;
 /// Of the room's camera, in pixels.
 const FOCAL_LENGTH: f32 = 277.1;
 /// Three sides of a square, with keys: each action, and for how many steps.
 const LESSON: [(usize, usize); 5] = [(0, 20), (1, 5), (0, 20), (1, 5), (0, 15)];
 
-fn walls() -> Walls {
-    Walls::hung_with(&photographs().unwrap()).unwrap()
-}
-
-fn described(picture: Picture) -> Arc<Features> {
-    FeatureSettings::default().perceive(vec![picture]).unwrap().features
-}
-
-fn moved(pose: Pose, velocity: Velocity) -> Pose {
-    let (ahead, turn) = (velocity.linear_x * SECONDS, velocity.angular_z * SECONDS);
-    let (sin, cos) = (pose.heading + turn / 2.0).sin_cos();
-    Pose { x: pose.x + ahead * cos, y: pose.y + ahead * sin, heading: pose.heading + turn }
-}
-
-/// The lesson's experience, and where it ended.
-fn demonstrated(camera: &dyn Fn(Pose) -> Picture) -> (Experience, Pose) {
-    let (mut experience, mut pose, actions) = (Experience::new(3, 128), START, Actions::default());
-    let steps = Vec::from_iter(LESSON.into_iter().flat_map(|(action, steps)| vec![ActionId(action); steps]));
-    let mut frame = experience.add_frame(described(camera(pose)));
-    for (at, &action) in steps.iter().enumerate() {
-        pose = moved(pose, actions[action].velocity);
-        let next = (at + 1 < steps.len()).then(|| experience.add_frame(described(camera(pose))));
-        let step =
-            Interaction { frame, action, reward: if next.is_some() { 0.0 } else { 100.0 }, next, demonstrated: true };
-        experience.add_steered(step, Motion { velocity: actions[action].velocity, seconds: SECONDS });
-        frame = next.unwrap_or(frame);
-    }
-    (experience, pose)
-}
-
 fn taught(camera: &dyn Fn(Pose) -> Picture) -> (Arc<Policy>, Pose) {
-    let (experience, goal) = demonstrated(camera);
-    let mut trainer = Trainer::new(&LearnSettings::default(), &Actions::default(), 0, Arc::new(Threads));
-    let policy = trainer.refine(&experience, &mut |_, _| {}).unwrap();
-    (Arc::new(decode_policy(&encode_policy(&policy), 3, 128).unwrap()), goal)
+    let (mut diary, mut pose) = (Diary::new(), START);
+    let steps = Vec::from_iter(LESSON.into_iter().flat_map(|(action, steps)| vec![ActionId(action); steps]));
+    diary.begin(described(camera(pose)));
+    for (at, &action) in steps.iter().enumerate() {
+        pose = moved(pose, Actions::default()[action].velocity);
+        diary.step(action, true, if at + 1 < steps.len() { Ok(described(camera(pose))) } else { Err(100.0) });
+    }
+    (diary.policy(), pose)
 }
 
 /// Drives on wheels that slip, until the robot takes itself to have arrived or to be lost. `world` gives the picture at
@@ -74,8 +38,7 @@ fn repeated(
         }
         assert!(blend || found.assessment.best() == found.action);
         actor.executed(Motion { velocity: found.command, seconds: SECONDS });
-        let Velocity { linear_x, angular_z, .. } = found.command;
-        pose = moved(pose, Velocity::planar(0.88 * linear_x, 1.1 * angular_z + 0.1 * linear_x));
+        pose = slipped(pose, found.command);
     }
     panic!("it never stopped, and is at {pose:?}")
 }
@@ -139,8 +102,8 @@ fn the_lens_is_found_from_the_drive_and_a_camera_that_faces_sideways_makes_no_ro
             if y < 0.0 { Rgb([128; 3]) } else { sample(&level, x, y) }
         })
     };
-    let lens = Routes::of(&demonstrated(&narrow_and_tilted).0).unwrap().lens;
+    let lens = taught(&narrow_and_tilted).0.routes().unwrap().lens;
     assert!((lens.focal_length - 400.0).abs() < 30.0 && (lens.tilt + 0.2).abs() < 0.04, "{lens:?}");
     let sideways = |pose: Pose| walls.render(Pose { heading: pose.heading - 1.57, ..pose });
-    assert!(Routes::of(&demonstrated(&sideways).0).is_none());
+    assert!(taught(&sideways).0.routes().is_none());
 }

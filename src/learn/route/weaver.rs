@@ -1,0 +1,239 @@
+//! Which drives make a run's routes. With no named place, those in which a person reached the goal, and the robot's
+//! practice on them. With one, every drive.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::atlas::Routes;
+use super::belief::Belief;
+use super::drives::{Outing, outings};
+use super::layout::lay_out;
+use super::lens::Lens;
+use super::map::{Passing, Pose, displacement};
+use super::parallax::same_spot;
+use super::revisit::{Revisit, recognise};
+use super::track::Look;
+use super::venture::Venture;
+use super::weaving::{Joining, weave};
+use crate::core::Verdict;
+use crate::store::{Experience, Place};
+use crate::vision::{Features, Thumbnail};
+
+/// Of the drives to the goal, the longest so many are kept. As many starts are tried at the start of an episode.
+const MOST_ROUTES: usize = 12;
+/// In metres.
+const SHORTEST: f32 = 0.5;
+/// With this many successes that are not just repeats, or this share of its steps on no route, a run has taught more than
+/// its routes.
+const MANY_SUCCESSES: usize = 3;
+const MUCH_ELSE: f64 = 0.5;
+/// The lens is found again from a drive that is this many times as long, until one has had so many metres.
+const RECALIBRATION: (f32, f32) = (2.0, 30.0);
+/// A drive of the robot's own is practice if it found the route within this many metres.
+const FOUND_WITHIN: f32 = 1.0;
+
+/// A drive that has been added.
+struct Woven {
+    steps: Range<usize>,
+    first_station: usize,
+    /// For each station but the last, how many of the drive's steps came before it.
+    steps_before: Vec<usize>,
+}
+
+impl Woven {
+    /// Where the robot was after so many of the run's steps.
+    fn station_after(&self, steps: usize) -> usize {
+        let passed = self.steps_before.partition_point(|before| self.steps.start + before <= steps);
+        self.first_station + passed - usize::from(steps < self.steps.end)
+    }
+}
+
+/// It keeps what it has made, and adds only the steps that are new.
+#[derive(Default)]
+pub struct Weaver {
+    routes: Option<Arc<Routes>>,
+    drives: Vec<Woven>,
+    /// How many steps it has been through.
+    read: usize,
+    /// The count of demonstrated successes that it was made for, or `None` if it was made for named places.
+    basis: Option<usize>,
+    calibrated_on: f32,
+    /// How many steps led a person to the goal.
+    taught_steps: usize,
+    /// The robot's own successes along the routes.
+    repeats: usize,
+    ventured: Vec<Venture>,
+    /// Where its latest practice began.
+    practice_start: usize,
+}
+
+impl Weaver {
+    /// `experience` must extend that of the last call. Only with `imitates` does a drive to the goal make a route to it.
+    pub fn routes(&mut self, experience: &Experience, imitates: bool) -> Option<Arc<Routes>> {
+        let is_success = |step: &&(usize, _)| imitates && experience.interactions()[step.0].outcome().is_success();
+        let basis = experience.places().is_empty().then(|| experience.steered().iter().filter(is_success).count());
+        if basis != self.basis {
+            *self = Self { basis, ..Self::default() };
+        }
+        let centre = experience.frames().iter().find_map(|frame| Thumbnail::centre(frame));
+        let usual = Lens::usual(centre.filter(|_| basis != Some(0))?);
+        match basis {
+            Some(_) => self.add_lessons(experience, &usual),
+            None => self.add_everything(experience, &usual, imitates),
+        }
+        self.read = experience.interactions().len();
+        self.routes.clone().filter(|routes| routes.is_valid(experience.descriptor_width()))
+    }
+
+    /// Whether the routes are all that the experience has taught, so that its values are no guide away from them.
+    pub fn is_all_of(&self, experience: &Experience) -> bool {
+        let steps = experience.interactions();
+        let successes = steps.iter().filter(|step| step.outcome().is_success()).count();
+        let shown = steps.iter().filter(|step| step.demonstrated).count();
+        successes < MANY_SUCCESSES + self.repeats && self.taught_steps as f64 > (1.0 - MUCH_ELSE) * shown as f64
+    }
+
+    fn add_lessons(&mut self, experience: &Experience, usual: &Lens) {
+        if self.read == 0 {
+            let mut lessons = outings(experience, experience.steered().iter().map(|(step, _)| *step), usual, false);
+            lessons.retain(|lesson| lesson.verdict == Some(Verdict::Success) && lesson.drive.length() >= SHORTEST);
+            lessons.sort_by(|a, b| b.drive.length().total_cmp(&a.drive.length()));
+            lessons.first().into_iter().for_each(|longest| self.calibrate(longest, usual));
+            lessons.iter().take(MOST_ROUTES).for_each(|lesson| self.add(lesson, None, true));
+            self.finish(experience);
+        }
+        let shown =
+            experience.steered().iter().filter(|(step, _)| experience.interactions()[*step].outcome().is_success());
+        let Some(first) =
+            self.drives.iter().map(|lesson| lesson.steps.end).min().filter(|_| shown.count() < MANY_SUCCESSES)
+        else {
+            return;
+        };
+        let own = (first.max(self.read)..experience.interactions().len())
+            .filter(|&at| !experience.interactions()[at].demonstrated);
+        let successes = |before: usize| {
+            experience.interactions()[..before].iter().filter(|step| step.outcome().is_success()).count()
+        };
+        for outing in outings(experience, own, usual, true) {
+            if successes(outing.steps.start) >= MANY_SUCCESSES + self.repeats {
+                break;
+            } else if let Some(joining) = self.as_practice(&outing, experience) {
+                self.add(&outing, Some(joining), false);
+                self.finish(experience);
+            }
+        }
+    }
+
+    fn add_everything(&mut self, experience: &Experience, usual: &Lens, imitates: bool) {
+        let mut new = outings(experience, self.read..experience.interactions().len(), usual, true);
+        if let Some(longest) = new.iter().max_by(|a, b| a.drive.effort().total_cmp(&b.drive.effort()))
+            && longest.drive.length() >= SHORTEST
+            && longest.drive.effort() >= RECALIBRATION.0 * self.calibrated_on
+            && self.calibrated_on < RECALIBRATION.1
+        {
+            *self = Self::default();
+            self.calibrate(longest, usual);
+            new = outings(experience, 0..experience.interactions().len(), usual, true);
+        }
+        for outing in &new {
+            let succeeded = imitates && outing.verdict == Some(Verdict::Success);
+            let practice = (succeeded && !outing.demonstrated).then(|| self.as_practice(outing, experience)).flatten();
+            let joining =
+                practice.unwrap_or(Joining { revisit: Revisit::default(), carries_on: None, passing: Passing::Seen });
+            let carries_on = self.turn_since_last_drive(experience, outing.drive.views[0].0);
+            self.add(outing, Some(Joining { carries_on, ..joining }), succeeded && outing.demonstrated);
+        }
+        self.finish(experience);
+    }
+
+    fn calibrate(&mut self, outing: &Outing, usual: &Lens) {
+        self.routes = Some(Arc::new(Routes::empty(outing.drive.calibrate(usual.centre), outing.seconds)));
+        self.calibrated_on = outing.drive.effort();
+    }
+
+    /// How to join a drive of the robot's own, if it soon found itself on a route to the goal.
+    fn as_practice(&mut self, outing: &Outing, experience: &Experience) -> Option<Joining> {
+        let routes = self.routes.as_ref().filter(|routes| routes.has_goal())?;
+        let (mut belief, mut travelled, mut motion) = (Belief::default(), 0.0, Default::default());
+        for step in outing.steps.clone() {
+            belief.see(routes, experience.frame(experience.interactions()[step].frame), motion, &|_| true);
+            motion = experience.trace(step)?.motion;
+            travelled += displacement(motion).translation.vector.norm();
+            if belief.leader.is_some() || travelled > FOUND_WITHIN {
+                break;
+            }
+        }
+        self.practice_start = belief.leader?.track.station;
+        let succeeded = outing.verdict == Some(Verdict::Success);
+        self.repeats += usize::from(succeeded);
+        let passing = if succeeded { Passing::Rewarded } else { Passing::Seen };
+        Some(Joining { revisit: Revisit::from(&routes.map, self.practice_start), carries_on: None, passing })
+    }
+
+    /// What the robot may have seen as a drive ended. A step that ends in a verdict keeps only the view before it.
+    fn last_views<'a>(experience: &'a Experience, drive: &Woven) -> impl Iterator<Item = &'a Features> {
+        let (end, last) = (drive.steps.end, experience.interactions()[drive.steps.end - 1]);
+        let named = experience.places().iter().filter(move |place| place.was_driven_to && place.steps_before == end);
+        named.map(|place| &*place.view).chain([experience.frame(last.next.unwrap_or(last.frame))])
+    }
+
+    /// If a `view` is from the spot where the last drive ended.
+    fn turn_since_last_drive(&self, experience: &Experience, view: &Features) -> Option<Pose> {
+        let lens = &self.routes.as_ref()?.lens;
+        Self::last_views(experience, self.drives.last()?).find_map(|last| same_spot(lens, last, view))
+    }
+
+    fn add(&mut self, outing: &Outing, joining: Option<Joining>, ends_at_goal: bool) {
+        let Some(survey) = self.routes.as_ref().and_then(|routes| outing.drive.survey(&routes.lens)) else { return };
+        let Some(routes) = self.routes.as_mut().map(Arc::make_mut) else { return };
+        let first_station = routes.map.stations.len();
+        let passed = weave(routes, outing, &survey, joining);
+        self.ventured
+            .extend(routes.venture.filter(|venture| passed.contains(&routes.map.stations[venture.link.from].view)));
+        routes.goals.extend(ends_at_goal.then_some(routes.map.stations.len() - 1));
+        self.taught_steps += if ends_at_goal { outing.steps.len() } else { 0 };
+        self.drives.push(Woven {
+            steps: outing.steps.clone(),
+            first_station,
+            steps_before: outing.drive.steps_before.clone(),
+        });
+    }
+
+    fn finish(&mut self, experience: &Experience) {
+        let spots =
+            Vec::from_iter(experience.places().iter().map(|place| (&place.name, self.station_at(place, experience))));
+        let is_narrow = self.is_all_of(experience);
+        let Some(routes) = self.routes.as_mut().filter(|_| !self.drives.is_empty()).map(Arc::make_mut) else { return };
+        lay_out(&mut routes.map, &Vec::from_iter(spots.iter().filter_map(|(_, station)| *station)));
+        routes.gazetteer.catch_up(&routes.map, experience.descriptor_width());
+        let taught = self
+            .drives
+            .iter()
+            .map(|drive| drive.first_station)
+            .filter(|&first| routes.map.stations[first].demonstrated);
+        routes.starts = taught.take(MOST_ROUTES).chain(spots.first().map(|_| routes.map.stations.len() - 1)).collect();
+        routes.places.clear();
+        for (name, station) in spots {
+            match routes.places.iter_mut().find(|(other, _)| other == name) {
+                Some((_, stations)) => stations.extend(station),
+                None => routes.places.push((name.clone(), station.into_iter().collect())),
+            }
+        }
+        routes.venture =
+            is_narrow.then(|| Venture::next(&routes.map, &routes.goals, self.practice_start, &self.ventured)).flatten();
+    }
+
+    /// Where the robot was driven to, or else where the drive before ended or the next began, or where it looks like.
+    fn station_at(&self, place: &Place, experience: &Experience) -> Option<usize> {
+        let (routes, steps) = (self.routes.as_ref()?, place.steps_before);
+        let is_here = |view: &Features| same_spot(&routes.lens, &place.view, view).is_some();
+        let before = self.drives.iter().find(|drive| (drive.steps.start + 1..=drive.steps.end).contains(&steps));
+        let before = before.filter(|drive| place.was_driven_to || Self::last_views(experience, drive).any(is_here));
+        let after = || {
+            let next = self.drives.iter().find(|drive| drive.steps.start >= steps)?;
+            is_here(experience.frame(experience.interactions()[next.steps.start].frame)).then_some(next.first_station)
+        };
+        let by_sight = || recognise(routes, &Look::at(&place.view, &routes.lens));
+        before.map(|drive| drive.station_after(steps)).or_else(after).or_else(by_sight)
+    }
+}
