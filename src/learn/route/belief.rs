@@ -12,9 +12,12 @@ use crate::vision::Features;
 const CONVINCING: f32 = 18.0;
 /// To take the lead from another, a guess needs this many times its score, so that a look-alike does not.
 const OVERTAKING: f32 = 1.6;
-/// It needs this much more too: a little if it is within so many metres along the same route, and else a lot.
+/// It needs this much more too: a little if it is within so many metres of the leader, and else a lot.
 const NEARBY: f32 = 0.8;
 const MARGINS: (f32, f32) = (10.0, 45.0);
+/// In poor light a look-alike may well score more than the true place. So a distant guess needs this much more for each
+/// confirmed metre that the robot has come, up to so many, unless the views have jumped.
+const TENURE: (f32, f32) = (25.0, 5.0);
 /// Guesses within this many metres of each other are one.
 const SAME: f32 = 0.2;
 /// While fewer features than this agree with the leader, the view is compared with so many stored ones.
@@ -27,13 +30,19 @@ const AFTER_A_JUMP: f32 = 0.25;
 pub struct Belief {
     pub leader: Option<Guess>,
     pub rivals: Vec<Guess>,
+    trail: Option<Trail>,
     latest: Option<Features>,
     /// An episode is under way. Between two, the robot may be carried.
     is_awake: bool,
 }
 
-fn is_near(map: &Map, one: &Guess, other: &Guess) -> bool {
-    map.around(other.track.station, NEARBY).contains(&one.track.station)
+/// Where the latest leader has the robot, carried on by reckoning once that is lost.
+#[derive(Clone, Copy)]
+struct Trail {
+    /// In the layout.
+    pose: Pose,
+    /// In metres.
+    confirmed: f32,
 }
 
 impl Belief {
@@ -51,10 +60,12 @@ impl Belief {
             for guess in self.rivals.iter_mut().chain(&mut self.leader) {
                 (guess.score, guess.unconfirmed) = (0.0, guess.unconfirmed.max(MOST_UNCONFIRMED - AFTER_A_JUMP));
             }
+            self.trail.iter_mut().for_each(|trail| trail.confirmed = 0.0);
             displacement(motion)
         });
         self.rivals.iter_mut().chain(&mut self.leader).for_each(|guess| guess.follow(map, &step, &look));
         self.leader.take_if(|leader| !leader.is_tenable(map));
+        self.extend_trail(map, &step);
         // Guesses that were there first have the first chance.
         self.promote(map);
         if self.leader.as_ref().is_none_or(|leader| leader.agreeing() < CERTAIN) {
@@ -66,7 +77,7 @@ impl Belief {
         self.rivals.sort_by(|a, b| b.score.total_cmp(&a.score));
         for rival in std::mem::take(&mut self.rivals) {
             let is_same = |other: &Guess| {
-                is_near(map, &rival, other)
+                map.around(other.track.station, NEARBY).contains(&rival.track.station)
                     && effort(&other.track.estimate.pose.inv_mul(&rival.track.estimate.pose)) < SAME
             };
             let is_new = !self.rivals.iter().chain(&self.leader).any(is_same);
@@ -93,20 +104,35 @@ impl Belief {
             let before = self.leader.take().map(|leader| leader.track.station);
             let likely = before.into_iter().chain(routes.starts.iter().copied());
             self.rivals = likely.map(|station| Guess::at(&routes.map, station, CONVINCING)).collect();
-            self.latest = None;
+            (self.latest, self.trail) = (None, None);
         }
+    }
+
+    fn extend_trail(&mut self, map: &Map, step: &Pose) {
+        let confirmed = self.trail.map_or(0.0, |trail| trail.confirmed);
+        self.trail = match &self.leader {
+            Some(leader) => {
+                let gained = if leader.is_confirmed() { step.translation.vector.norm() } else { 0.0 };
+                Some(Trail { pose: leader.track.laid(map), confirmed: (confirmed + gained).min(TENURE.1) })
+            }
+            None => self.trail.map(|trail| Trail { pose: trail.pose * step, confirmed }),
+        };
     }
 
     fn promote(&mut self, map: &Map) {
         let may_lead = |rival: &Guess| {
-            let needed = self.leader.as_ref().map_or(CONVINCING, |leader| {
-                OVERTAKING * leader.score + if is_near(map, rival, leader) { MARGINS.0 } else { MARGINS.1 }
-            });
+            let is_far = |trail: &Trail| effort(&trail.pose.inv_mul(&rival.track.laid(map))) > NEARBY;
+            let far = self.trail.filter(is_far);
+            let needed = far.map_or(0.0, |trail| TENURE.0 * trail.confirmed)
+                + self.leader.as_ref().map_or(CONVINCING, |leader| {
+                    OVERTAKING * leader.score + if far.is_some() { MARGINS.1 } else { MARGINS.0 }
+                });
             rival.score >= needed && rival.agreeing() > 0 && rival.is_tenable(map)
         };
         let able = self.rivals.iter().enumerate().filter(|(_, rival)| may_lead(rival));
         if let Some((best, _)) = able.max_by(|a, b| a.1.score.total_cmp(&b.1.score)) {
             self.leader = Some(self.rivals.swap_remove(best));
+            self.extend_trail(map, &Pose::identity());
         }
     }
 

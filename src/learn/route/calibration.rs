@@ -18,28 +18,37 @@ const TILT_SEARCHES: [(i8, f32); 2] = [(15, 3.0), (4, 0.5)];
 /// Lenses are compared on this many pairs of views that turn, and as many others.
 const SAMPLE: usize = 16;
 
+/// The middle shift of the matches, which needs no good lens. Where things repeat, false matches make it too small.
+fn rough_turn(lens: &Lens, pairs: &Pairs, step: &Pose) -> f32 {
+    let mut shifts = Vec::from_iter(pairs.iter().map(|(_, a, b)| lens.ray(a).bearing - lens.ray(b).bearing));
+    shifts.sort_by(f32::total_cmp);
+    if shifts.len() < CALIBRATION_SPAN { step.rotation.angle() } else { shifts[shifts.len() / 2] }
+}
+
+fn fitted_turn(lens: &Lens, pairs: &Pairs, step: &Pose) -> f32 {
+    best_baseline(lens, &sightings([lens; 2], pairs), step, TURN_DOUBT).0.step.rotation.angle()
+}
+
 impl Drive<'_> {
     /// The lens that suits it best.
     pub fn calibrate(&self, centre: [f32; 2]) -> Lens {
         let neighbours = self.neighbours();
-        let mut lens = (0..3).fold(Lens::usual(centre), |lens, _| self.focused(lens, &neighbours));
+        let mut lens = (0..3).fold(Lens::usual(centre), |lens, _| self.focused(lens, &neighbours, rough_turn));
         for (most, degrees) in TILT_SEARCHES {
             // The least change comes first, and wins a tie.
             let changes = (0..=most).flat_map(|at| [at, -at]).map(|at| (f32::from(at) * degrees).to_radians());
             lens =
                 self.best_of(changes.map(|change| Lens { tilt: lens.tilt + change, ..lens }).collect()).unwrap_or(lens);
-            lens = self.focused(lens, &neighbours);
+            lens = self.focused(lens, &neighbours, fitted_turn);
         }
         lens
     }
 
-    fn focused(&self, lens: Lens, neighbours: &[Pairs]) -> Lens {
-        let turns = neighbours.iter().zip(&self.views).map(|(pairs, (_, step))| {
-            let mut shifts = Vec::from_iter(pairs.iter().map(|(_, a, b)| lens.ray(a).bearing - lens.ray(b).bearing));
-            shifts.sort_by(f32::total_cmp);
-            let commanded = step.rotation.angle();
-            (commanded, if shifts.len() < CALIBRATION_SPAN { commanded } else { shifts[shifts.len() / 2] })
-        });
+    fn focused(&self, lens: Lens, neighbours: &[Pairs], turn: fn(&Lens, &Pairs, &Pose) -> f32) -> Lens {
+        let turns = neighbours
+            .iter()
+            .zip(&self.views)
+            .map(|(pairs, (_, step))| (step.rotation.angle(), turn(&lens, pairs, step)));
         let (mut together, mut commanded) = (USUAL_TURN.powi(2), USUAL_TURN.powi(2));
         for span in Vec::from_iter(turns).windows(CALIBRATION_SPAN.min(neighbours.len()).max(1)) {
             let sums = span.iter().fold((0.0, 0.0), |sums, turn| (sums.0 + turn.0, sums.1 + turn.1));

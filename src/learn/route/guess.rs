@@ -7,6 +7,8 @@ use super::track::{FEWEST_AGREEING, Look, Track};
 pub const MOST_GUESSES: usize = 5;
 /// A new guess is this far from its station, in metres and radians, as a standard deviation.
 const SCATTER: (f32, f32) = (0.35, 0.4);
+/// It is then tried this far, since distant things agree from metres away as well.
+const WIDE_SCATTER: f32 = 1.0;
 /// A guess scores for each feature that agrees with it beyond chance, and this share of its score lasts to the next view.
 const MEMORY: f32 = 0.8;
 /// A view confirms a guess if this many features agree.
@@ -47,6 +49,19 @@ impl Guess {
         self.unconfirmed = if self.is_confirmed() { 0.0 } else { self.unconfirmed + share * driven };
     }
 
+    /// Takes the place that this view alone gives, with the doubt that it leaves, if that fits as well.
+    fn look_wider(&mut self, map: &Map, look: &Look) {
+        let mut wider = self.track.clone();
+        for _ in 0..2 {
+            wider.estimate = Estimate::near(wider.estimate.pose, WIDE_SCATTER, SCATTER.1);
+            wider.correct(map, look);
+            wider.settle(map);
+        }
+        if wider.agreeing.len() + FEWEST_AGREEING / 2 >= self.agreeing() {
+            self.track = wider;
+        }
+    }
+
     pub fn agreeing(&self) -> usize {
         self.track.agreeing.len()
     }
@@ -74,5 +89,6 @@ pub fn search(map: &Map, look: &Look, stations: impl Iterator<Item = usize>) -> 
     let mut guesses = Vec::from_iter(tried.into_iter().map(|station| Guess::at(map, station, 0.0)));
     guesses.iter_mut().for_each(|guess| guess.weigh(map, look, 0.0));
     guesses.retain(Guess::is_confirmed);
+    guesses.iter_mut().for_each(|guess| guess.look_wider(map, look));
     guesses
 }

@@ -14,7 +14,7 @@ const MOST_NEARNESS: f32 = 4.0;
 const TOLERANCE: f32 = 2.0;
 /// How far the turn of a step may be from the one commanded, in radians. A late camera makes it large.
 pub const TURN_DOUBT: f32 = 0.35;
-/// Two views with this many features each, and with no turn that enough matches agree on, are not one step apart.
+/// Two views with this many features each where they should overlap, and with no turn that enough matches agree on, are not one step apart.
 const RICH: usize = 60;
 /// The most that the robot rocks, in radians either way.
 pub const MOST_NOD: f32 = 0.05;
@@ -147,7 +147,11 @@ pub enum Passage {
 
 pub fn passage(lens: &Lens, before: &Features, after: &Features, step: &Pose) -> Passage {
     let (seen, support) = best_baseline(lens, &sightings([lens; 2], &pairs_between(before, after)), step, TURN_DOUBT);
-    let should_overlap = before.len().min(after.len()) >= RICH && step.rotation.angle().abs() < lens.field() / 2.0;
+    let shared = |view: &Features, turn: f32| {
+        view.keypoints().iter().filter(|point| (lens.ray(point).bearing - turn).abs() < lens.field() / 2.0).count()
+    };
+    let turn = step.rotation.angle();
+    let should_overlap = shared(before, turn).min(shared(after, -turn)) >= RICH && turn.abs() < lens.field() / 2.0;
     match support {
         FEWEST_MATCHES.. => Passage::Seen(seen.step),
         _ if should_overlap => Passage::Broken,

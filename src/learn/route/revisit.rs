@@ -2,6 +2,7 @@
 //! places that look alike, so a match counts only if the driving between the two bears it out.
 
 use super::atlas::Routes;
+use super::fix::Estimate;
 use super::guess::{Guess, search};
 use super::map::{Map, Pose};
 use super::reckoning::{Reckoned, Web};
@@ -20,7 +21,7 @@ const JOINING: (usize, f32) = (25, 0.25);
 const LONGEST_LINK: f32 = 0.5;
 const MOST_DOUBT: f32 = 0.22;
 /// How far the driving may be out, in metres and in radians: always, and for each metre between the two.
-const PLACE_DRIFT: [f32; 2] = [0.4, 0.08];
+const PLACE_DRIFT: [f32; 2] = [0.25, 0.05];
 const HEADING_DRIFT: [f32; 2] = [0.25, 0.02];
 /// The driving is reckoned again after this many stations.
 const RECKONING_LASTS: usize = 10;
@@ -30,6 +31,11 @@ pub struct Revisit {
     guess: Option<Guess>,
     /// From a recent station of this drive.
     reckoning: Option<(usize, Vec<Option<Reckoned>>)>,
+}
+
+/// How far the driving may be out after so many metres, in metres and radians.
+fn drift_over(metres: f32) -> [f32; 2] {
+    [PLACE_DRIFT, HEADING_DRIFT].map(|[always, by_metre]| always + by_metre * metres)
 }
 
 fn is_firm(guess: &Guess, map: &Map, look: &Look, (count, share): (usize, f32)) -> bool {
@@ -63,35 +69,35 @@ impl Revisit {
         }
         let stations = routes.gazetteer.stations_like(map, look.features, SEARCHED);
         let mut stations = Vec::from_iter(stations.filter(|station| !recent.contains(station)));
-        // Were it there, it would have stood near that station and faced about the same way.
-        let slack = [LONGEST_LINK, look.lens.field()];
-        stations.retain(|&station| self.bears_out(map, station, &Pose::identity(), slack) != Some(false));
-        let mut found = search(map, look, stations.into_iter());
-        found.retain(|guess| {
-            let station = guess.track.station;
-            match self.bears_out(map, station, &guess.track.relative(map.stations[station].at), [0.0; 2]) {
-                Some(agrees) => agrees && !recent.contains(&station) && is_firm(guess, map, look, FINDING),
-                None => is_firm(guess, map, look, JOINING),
-            }
+        let may_be_near = |Reckoned { pose, metres }: Reckoned| {
+            let [drift, turn] = drift_over(metres);
+            pose.translation.vector.norm() <= LONGEST_LINK + drift
+                && pose.rotation.angle().abs() <= look.lens.field() + turn
+        };
+        stations.retain(|&station| self.reckoned(map, station).is_some_and(|found| found.is_none_or(may_be_near)));
+        let found = search(map, look, stations.into_iter()).into_iter().filter_map(|mut guess| {
+            let Some(Reckoned { pose, metres }) = self.reckoned(map, guess.track.station)? else {
+                return Some(guess).filter(|guess| is_firm(guess, map, look, JOINING));
+            };
+            // Where things repeat or lie far off, other spots fit nearly as well, so it starts from where the driving says.
+            let (at, [drift, turn]) = (map.stations[guess.track.station].at.pose(), drift_over(metres));
+            guess.track.estimate = Estimate::near(at * pose.inverse(), drift / 2.0, turn / 2.0);
+            guess.track.settle(map);
+            guess.track.correct(map, look);
+            guess.track.settle(map);
+            Some(guess).filter(|guess| !recent.contains(&guess.track.station) && is_firm(guess, map, look, FINDING))
         });
-        let best = found.into_iter().max_by_key(Guess::agreeing)?;
+        let best = found.max_by_key(Guess::agreeing)?;
         self.reckoning = None;
         Some(self.guess.insert(best).track.clone())
     }
 
-    /// Whether the driving has a `station` where it is `seen` from the newest one. `None` if nothing joins the two.
-    fn bears_out(&mut self, map: &Map, station: usize, seen: &Pose, slack: [f32; 2]) -> Option<bool> {
+    /// A station as the driving has it from the newest one, if anything joins the two. `None` if it is too new to say.
+    fn reckoned(&mut self, map: &Map, station: usize) -> Option<Option<Reckoned>> {
         let here = map.stations.len() - 1;
         self.reckoning.take_if(|(origin, _)| here - *origin >= RECKONING_LASTS);
         let (origin, all) = self.reckoning.get_or_insert_with(|| (here, Web::of(map).reckon(here)));
-        // One that is newer than the reckoning is too recent.
-        let Some(found) = all.get(station) else { return Some(false) };
-        let Reckoned { pose, metres } = (*found)?;
-        let expected = map.stations[here].at.pose().inv_mul(&map.stations[*origin].at.pose()) * pose;
-        let (error, allowed) = (seen.inv_mul(&expected), |[always, by_metre]: [f32; 2]| always + by_metre * metres);
-        Some(
-            error.translation.vector.norm() <= slack[0] + allowed(PLACE_DRIFT)
-                && error.rotation.angle().abs() <= slack[1] + allowed(HEADING_DRIFT),
-        )
+        let since = map.stations[here].at.pose().inv_mul(&map.stations[*origin].at.pose());
+        Some(all.get(station)?.map(|found| Reckoned { pose: since * found.pose, ..found }))
     }
 }
