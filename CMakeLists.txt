@@ -1,10 +1,15 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.17)
 project(visuomotor)
+
+# On any other, r2r's build panics.
+if(NOT "$ENV{ROS_DISTRO}" MATCHES "^(humble|iron|jazzy|lyrical|rolling)$")
+  message(FATAL_ERROR "visuomotor needs ROS 2 Humble, Jazzy or Lyrical, and ROS_DISTRO is '$ENV{ROS_DISTRO}'.")
+endif()
 
 find_package(ament_cmake REQUIRED)
 
 option(VISUOMOTOR_WATCHDOG_ONLY "Build only the watchdog, which needs neither OpenCV nor SQLite" OFF)
-option(VISUOMOTOR_GAZEBO "Build gazebo_world where Gazebo Harmonic is installed" ON)
+option(VISUOMOTOR_GAZEBO "Build gazebo_world where Gazebo is installed" ON)
 
 if(VISUOMOTOR_WATCHDOG_ONLY)
   set(features ros)
@@ -24,13 +29,15 @@ else()
   set(profile release)
   set(programs visuomotor learner simulator referee watchdog console camera_check)
 
-  find_package(PkgConfig REQUIRED)
-  execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --exists gz-transport13 RESULT_VARIABLE gazebo_missing)
-  if(VISUOMOTOR_GAZEBO AND NOT gazebo_missing)
-    list(APPEND features gazebo)
-    list(APPEND programs gazebo_world)
-  else()
-    message(STATUS "Building without Gazebo Harmonic, so there will be no gazebo_world")
+  if(VISUOMOTOR_GAZEBO)
+    include(cmake/gazebo.cmake)
+    if(gazebo_release)
+      list(APPEND features gazebo gz-msgs/${gazebo_release} gz-transport/${gazebo_release})
+      list(APPEND programs gazebo_world)
+    else()
+      message(WARNING "Gazebo Harmonic, Ionic or Jetty was not found, so gazebo_world is left out and gazebo.launch.py "
+        "will not work. Install one and build again with --cmake-force-configure, or pass -DVISUOMOTOR_GAZEBO=OFF.")
+    endif()
   endif()
 endif()
 

@@ -15,6 +15,7 @@
   <depend>action_msgs</depend>
   <depend>diagnostic_msgs</depend>
   <depend>geometry_msgs</depend>
+  <depend condition="$ROS_DISTRO != humble">gz_transport_vendor</depend>
   <depend>libopencv-dev</depend>
   <depend>nav_msgs</depend>
   <depend>rcl</depend>
@@ -27,6 +28,8 @@
   <depend>tf2_msgs</depend>
   <depend>visualization_msgs</depend>
 
+  <exec_depend condition="$ROS_DISTRO != humble">gz_sim_vendor</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">gz_tools_vendor</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

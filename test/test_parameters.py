@@ -4,8 +4,11 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
+from nodes import CHECKOUT
+from rcl_interfaces.msg import ParameterEvent
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters, SetParameters
-from rclpy.parameter import Parameter
+from rclpy.parameter import Parameter, parameter_dict_from_yaml_file, parameter_value_to_python
 from rig import inspect, wait_for
 
 
@@ -40,6 +43,33 @@ def test_a_safe_change_takes_effect_and_others_are_refused_with_the_reason(rig):
     assert "did you mean" in set_parameter(rig, "episode.max_step", 2).reason
     assert set_parameter(rig, "episode.max_steps", 2).successful
     assert wait_for(lambda: rig.episodes)[0].ending == "max_steps"
+
+
+def test_a_dump_loads_again_and_only_a_change_is_an_event(rig):
+    events = rig.listen(ParameterEvent, "/parameter_events")
+    rig.start_learner({"cluster.url": "nats://secret@127.0.0.1:1"})
+    names = rig.ask(ListParameters, "learner/list_parameters", ListParameters.Request()).result.names
+    values = rig.ask(GetParameters, "learner/get_parameters", GetParameters.Request(names=names)).values
+    dumped = dict(zip(names, map(parameter_value_to_python, values), strict=True))
+    assert [] in dumped.values() and dumped["cluster.url"] == "(hidden)"
+    file = rig.folder / "dump.yaml"
+    file.write_text(yaml.dump({"/learner": {"ros__parameters": dumped | {"episode.max_steps": 9}}}))
+
+    request = SetParameters.Request(parameters=list(parameter_dict_from_yaml_file(str(file)).values()))
+    assert {result.reason for result in rig.ask(SetParameters, "learner/set_parameters", request).results} == {""}
+    [change] = wait_for(lambda: [each for event in events for each in event.changed_parameters])
+    assert (change.name, change.value.integer_value) == ("episode.max_steps", 9)
+    assert not any("secret" in str(event) for event in events)
+
+
+@pytest.mark.parametrize("robot", ["turtlebot3_humble", "turtlebot3_jazzy", "turtlebot4", "jetbot", "beside_nav2"])
+def test_every_node_of_a_robot_starts_with_a_shipped_file(rig, robot):
+    rig.nodes.files = [CHECKOUT / "config" / f"{robot}.yaml"]
+    for program in ["watchdog", "referee"]:
+        rig.nodes.start(program)
+        assert rig.ask(ListParameters, f"{program}/list_parameters", ListParameters.Request()).result.names
+    rig.start_learner()
+    assert wait_for(rig.state) == "stopped"
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ type Demonstration<'a> = &'a Step<FrameId>;
 pub struct HeldOut(pub Vec<(f64, Score)>);
 
 impl HeldOut {
-    /// `None` for a run with too few demonstrations.
+    /// `None` for a run with too few demonstrations, or with places, where the right command depends on the errand.
     pub fn measure(
         history: &History,
         actions: &Actions,
@@ -44,7 +44,7 @@ impl HeldOut {
     ) -> Result<Option<Self>, LearnError> {
         let steps: Vec<Demonstration> = history.steps().iter().filter(|step| step.is_demonstrated()).collect();
         let (rest, held) = split(&steps);
-        if steps.len() < FEWEST_STEPS || rest.is_empty() {
+        if steps.len() < FEWEST_STEPS || rest.is_empty() || !history.experience().places().is_empty() {
             return Ok(None);
         }
         let mut curve = Vec::new();

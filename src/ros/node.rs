@@ -41,13 +41,15 @@ fn context() -> Result<r2r::Context> {
 impl Node {
     pub(super) fn create(program: &str) -> Result<Self> {
         let arguments = Arguments::of_process(program)?;
+        // Before the signals are caught: rmw_zenoh may wait here for its router, and Ctrl-C has to end that.
+        let context = context()?;
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             signal_hook::flag::register(signal, Arc::clone(&signalled))?;
         }
         // Caught, a file-size limit is an error from the write, and the robot is stopped as for any other.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-        let mut inner = r2r::Node::create(context()?, program, "")?;
+        let mut inner = r2r::Node::create(context, program, "")?;
         logging::start(&mut inner)?;
         let name = inner.fully_qualified_name()?;
         Ok(Self { inner, name, clock: Clock::new(false), arguments, clock_messages: None, signalled })

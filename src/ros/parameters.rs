@@ -1,15 +1,18 @@
 //! The services behind `ros2 param`, answered from a node's declarations.
 
 use anyhow::Result;
+use r2r::QosProfile;
 use r2r::rcl_interfaces::msg::{
-    FloatingPointRange, IntegerRange, ListParametersResult, Parameter, ParameterDescriptor, ParameterValue,
-    SetParametersResult,
+    FloatingPointRange, IntegerRange, ListParametersResult, Parameter, ParameterDescriptor, ParameterEvent,
+    ParameterValue, SetParametersResult,
 };
 use r2r::rcl_interfaces::srv::{
     DescribeParameters, GetParameterTypes, GetParameters, ListParameters, SetParameters, SetParametersAtomically,
 };
 
-use super::node::Node;
+use super::clock::Clock;
+use super::node::{Node, Publisher};
+use super::stamps;
 use super::topics::Service;
 use crate::core::parameters::{Declaration, Kind, Leaf, ParameterError, Value, Values};
 use crate::settings::Settings;
@@ -19,14 +22,19 @@ const BOOL: u8 = 1;
 const INTEGER: u8 = 2;
 const DOUBLE: u8 = 3;
 const STRING: u8 = 4;
+const BOOLS: u8 = 6;
 const INTEGERS: u8 = 7;
 const DOUBLES: u8 = 8;
 const STRINGS: u8 = 9;
+
+/// What a secret reads as. Setting it to this changes nothing, so that a dump can be loaded.
+const HIDDEN: &str = "(hidden)";
 
 type Allow<'a, S> = &'a dyn Fn(&S, &S) -> Result<(), ParameterError>;
 
 pub struct Parameters<S> {
     pub current: S,
+    events: Events,
     list: Service<ListParameters::Service>,
     get: Service<GetParameters::Service>,
     types: Service<GetParameterTypes::Service>,
@@ -38,6 +46,7 @@ pub struct Parameters<S> {
 impl<S: Settings> Parameters<S> {
     pub fn serve(node: &mut Node, current: S) -> Result<Self> {
         Ok(Self {
+            events: Events::begin(node, current.declarations())?,
             current,
             list: Service::new(node, "~/list_parameters")?,
             get: Service::new(node, "~/get_parameters")?,
@@ -55,7 +64,7 @@ impl<S: Settings> Parameters<S> {
 
     /// Likewise, but `allow` may refuse a change from one set of settings to another.
     pub fn answer_if(&mut self, allow: Allow<S>) -> bool {
-        let Self { current, list, get, types, describe, set, set_atomically } = self;
+        let Self { current, events, list, get, types, describe, set, set_atomically } = self;
         list.answer(|request| ListParameters::Response { result: listing(&current.declarations(), request) });
         get.answer(|request| GetParameters::Response { values: each(current, &request.names, value_message) });
         types.answer(|request| GetParameterTypes::Response {
@@ -74,7 +83,44 @@ impl<S: Settings> Parameters<S> {
             asked = true;
             SetParametersAtomically::Response { result: change(current, &request.parameters, allow) }
         });
+        if asked {
+            events.announce(current.declarations());
+        }
         asked
+    }
+}
+
+struct Events {
+    publisher: Publisher<ParameterEvent>,
+    node: String,
+    announced: Vec<Parameter>,
+}
+
+impl Events {
+    fn begin(node: &mut Node, declared: Vec<Declaration>) -> Result<Self> {
+        let publisher = node.publisher("/parameter_events", QosProfile::parameter_events())?;
+        let mut events = Self { publisher, node: node.name.clone(), announced: Vec::new() };
+        events.announce(declared);
+        Ok(events)
+    }
+
+    /// Publishes what differs from the last announcement, if anything does.
+    fn announce(&mut self, declared: Vec<Declaration>) {
+        let now: Vec<_> =
+            declared.into_iter().map(|found| Parameter { value: value_message(&found), name: found.name }).collect();
+        let differing = now.iter().filter(|parameter| !self.announced.contains(parameter)).cloned();
+        let (changed_parameters, new_parameters): (Vec<_>, Vec<_>) =
+            differing.partition(|parameter| self.announced.iter().any(|was| was.name == parameter.name));
+        if now != self.announced {
+            self.publisher.send(&ParameterEvent {
+                stamp: stamps::time(Clock::new(false).stamp()),
+                node: self.node.clone(),
+                new_parameters,
+                changed_parameters,
+                deleted_parameters: Vec::new(),
+            });
+        }
+        self.announced = now;
     }
 }
 
@@ -119,7 +165,7 @@ fn value_message(Declaration { value, kind, about, .. }: &Declaration) -> Parame
         Value::Bool(flag) => message.bool_value = *flag,
         Value::Integer(number) => message.integer_value = *number,
         Value::Float(number) => message.double_value = *number,
-        Value::Text(text) if about.secret && !text.is_empty() => message.string_value = "(hidden)".into(),
+        Value::Text(text) if about.secret && !text.is_empty() => message.string_value = HIDDEN.into(),
         Value::Text(text) => message.string_value.clone_from(text),
         Value::List(_) if *kind == Kind::Texts => {
             message.string_array_value = Leaf::from_value(value).unwrap_or_default()
@@ -137,6 +183,8 @@ fn value_of(message: &ParameterValue) -> Option<Value> {
         INTEGER => Value::Integer(message.integer_value),
         DOUBLE => Value::Float(message.double_value),
         STRING => message.string_value.to_value(),
+        // ROS's tools give an empty list this type.
+        BOOLS => Value::List(message.bool_array_value.iter().copied().map(Value::Bool).collect()),
         INTEGERS => Value::List(message.integer_array_value.iter().copied().map(Value::Integer).collect()),
         DOUBLES => message.double_array_value.to_value(),
         STRINGS => message.string_array_value.to_value(),
@@ -165,7 +213,11 @@ fn descriptor(Declaration { name, kind, about, .. }: &Declaration) -> ParameterD
 /// Checks the whole change first, and applies it second.
 fn change<S: Settings>(settings: &mut S, asked: &[Parameter], allow: Allow<S>) -> SetParametersResult {
     let checked = || {
-        let given = asked.iter().map(|Parameter { name, value }| {
+        let declared = settings.declarations();
+        let is_as_read = |asked: &Parameter| {
+            declared.iter().any(|found| found.name == asked.name && value_message(found) == asked.value)
+        };
+        let given = asked.iter().filter(|asked| !is_as_read(asked)).map(|Parameter { name, value }| {
             Ok((
                 name.clone(),
                 value_of(value).ok_or_else(|| ParameterError::new(name, "cannot take a value of that type"))?,
@@ -173,11 +225,7 @@ fn change<S: Settings>(settings: &mut S, asked: &[Parameter], allow: Allow<S>) -
         });
         let changed = settings.updated(given.collect::<Result<Values, ParameterError>>()?)?;
         let after = changed.values();
-        match settings
-            .declarations()
-            .into_iter()
-            .find(|was| !was.about.live && after.get(&was.name) != Some(&was.value))
-        {
+        match declared.into_iter().find(|was| !was.about.live && after.get(&was.name) != Some(&was.value)) {
             Some(fixed) => Err(ParameterError::new(
                 fixed.name,
                 "cannot change while the node runs; set it in the file and restart",

@@ -1,5 +1,6 @@
 //! A node as a program: from its command line to its exit code.
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -20,11 +21,11 @@ pub fn run<S: Settings>(body: impl FnOnce(&mut Node, &mut Parameters<S>) -> Resu
 /// Runs a node, and turns its error into one line and an exit code.
 pub fn run_bare(program: &str, body: impl FnOnce(&mut Node) -> Result<()>) -> ExitCode {
     let one_line = |error: anyhow::Error| format!("{error:#}").replace(char::is_control, " ");
-    match Node::create(program).map(|mut node| body(&mut node).map_err(|error| tracing::error!("{}", one_line(error))))
-    {
-        Ok(Ok(())) => return ExitCode::SUCCESS,
-        Ok(Err(())) => {}
-        Err(error) => eprintln!("{program}: {}", one_line(error)),
-    }
-    ExitCode::FAILURE
+    let ended = Node::create(program)
+        .map_err(|error| eprintln!("{program}: {}", one_line(error)))
+        .and_then(|mut node| body(&mut node).map_err(|error| tracing::error!("{}", one_line(error))));
+    // r2r never shuts its context down, and rmw_zenoh then aborts in the C library's exit handlers. The node has gone
+    // and its files are closed by now, so those are skipped.
+    _ = std::io::stdout().flush();
+    signal_hook::low_level::exit(i32::from(ended.is_err()))
 }

@@ -21,6 +21,10 @@ pub(super) enum Problem {
     Version(i32),
     #[error("another program is writing to it")]
     Busy,
+    #[error(
+        "it is on {0}, where SQLite cannot write safely; work on a local disk, and copy the folder when it is closed"
+    )]
+    Networked(&'static str),
     #[error("it is an export, which is read-only; drive it with mode:=act, and learn in the run that it came from")]
     Export,
     #[error("{0}")]

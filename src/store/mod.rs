@@ -8,6 +8,7 @@ mod experience;
 mod feature_file;
 mod format;
 mod history;
+mod lock;
 mod meaning;
 mod migration;
 mod places;

@@ -1,6 +1,6 @@
 //! Writing to a run folder. Each write is one transaction, so a kill loses only that write.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::ops::Deref;
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::error::{Problem, damaged, within};
 use super::format::DATABASE_FILE;
+use super::lock::lock;
 use super::migration::Layout;
 use super::{FrameKey, Run, RunError, meaning};
 use crate::core::parameters::{Values, parameters};
@@ -35,15 +36,6 @@ impl Deref for RunWriter {
     fn deref(&self) -> &Run {
         &self.run
     }
-}
-
-fn lock(folder: &Path) -> Result<File, Problem> {
-    let lock = File::open(folder)?;
-    lock.try_lock().map_err(|error| match error {
-        TryLockError::WouldBlock => Problem::Busy,
-        TryLockError::Error(error) => error.into(),
-    })?;
-    Ok(lock)
 }
 
 impl RunWriter {

@@ -5,6 +5,8 @@ use image::Rgb;
 use opencv::core::{Mat, Point, Point2f, Size, Vector};
 use opencv::imgproc;
 use opencv::prelude::*;
+opencv::opencv_branch_5! { use opencv::geometry; }
+opencv::not_opencv_branch_5! { use opencv::imgproc as geometry; }
 
 use super::picture::to_grey;
 use super::{Picture, VisionError, resize};
@@ -60,13 +62,13 @@ pub fn find_markers(picture: &Picture) -> Result<Vec<Marker>, VisionError> {
 
     let mut markers = Vec::new();
     for outline in outlines {
-        let (perimeter, mut corners) = (imgproc::arc_length(&outline, true)?, Vector::<Point>::new());
-        imgproc::approx_poly_dp(&outline, &mut corners, 0.03 * perimeter, true)?;
-        if perimeter < f64::from(8 * CELLS) || corners.len() != 4 || !imgproc::is_contour_convex(&corners)? {
+        let (perimeter, mut corners) = (geometry::arc_length(&outline, true)?, Vector::<Point>::new());
+        geometry::approx_poly_dp(&outline, &mut corners, 0.03 * perimeter, true)?;
+        if perimeter < f64::from(8 * CELLS) || corners.len() != 4 || !geometry::is_contour_convex(&corners)? {
             continue;
         }
         let mut clockwise: Vec<Point2f> = corners.iter().map(|at| Point2f::new(at.x as f32, at.y as f32)).collect();
-        if imgproc::contour_area(&corners, true)? < 0.0 {
+        if geometry::contour_area(&corners, true)? < 0.0 {
             clockwise.reverse();
         }
         if let Some(id) = read(&grey, &clockwise)? {
@@ -84,7 +86,8 @@ pub fn find_markers(picture: &Picture) -> Result<Vec<Marker>, VisionError> {
 fn read(grey: &Mat, corners: &[Point2f]) -> Result<Option<usize>, VisionError> {
     let side = CELLS * PIXELS_PER_CELL;
     let square = [(0, 0), (side, 0), (side, side), (0, side)].map(|(x, y)| Point2f::new(x as f32, y as f32));
-    let transform = imgproc::get_perspective_transform_def(&Vector::from_slice(corners), &Vector::from_slice(&square))?;
+    let transform =
+        geometry::get_perspective_transform_def(&Vector::from_slice(corners), &Vector::from_slice(&square))?;
     let mut flat = Mat::default();
     imgproc::warp_perspective_def(grey, &mut flat, &transform, Size::new(side, side))?;
     let pixels = flat.data_bytes()?;

@@ -1,8 +1,9 @@
 //! SIFT keypoints and descriptors, from OpenCV.
 
 use opencv::core::{KeyPoint, Mat, Ptr, Vector, no_array};
-use opencv::features2d::SIFT;
 use opencv::prelude::*;
+opencv::opencv_branch_5! { use opencv::features::SIFT; }
+opencv::not_opencv_branch_5! { use opencv::features2d::SIFT; }
 
 use super::picture::to_grey;
 use super::{Extractor, Features, Keypoint, Picture, VisionError};

@@ -9,6 +9,8 @@ use crate::learn::{Chart, Leg, Spot};
 const ROOM: [f32; 2] = [600.0, 520.0];
 const MARGIN: f32 = 130.0;
 const PICTURE: [f32; 2] = [104.0, 78.0];
+/// The height of the strip below, which holds the scale.
+const SCALE_BAR: f32 = 28.0;
 /// A picture stands this far from its place, in the emptiest of so many directions.
 const REACH: f32 = 74.0;
 const DIRECTIONS: u8 = 12;
@@ -45,7 +47,7 @@ pub fn drawing(chart: &Chart, legs: &[Leg], pictures: &[(&str, String)]) -> Mark
         (name, at(*spot), centre, pictures.iter().find(|(other, _)| has_pictures && other == name))
     }));
     html! {
-        svg xmlns="http://www.w3.org/2000/svg" viewBox=(format!("0 0 {} {}", size.x, size.y)) font-family="sans-serif"
+        svg xmlns="http://www.w3.org/2000/svg" viewBox=(format!("0 0 {} {}", size.x, size.y + SCALE_BAR)) font-family="sans-serif"
             font-size="15" fill="none" stroke-linecap="round" stroke-linejoin="round" role="img" {
             title { "A plan of the routes and places" }
             rect width="100%" height="100%" fill="white" {}
@@ -63,8 +65,8 @@ pub fn drawing(chart: &Chart, legs: &[Leg], pictures: &[(&str, String)]) -> Mark
                 text x=(centre.x) y=(centre.y + picture.map_or(5.0, |_| PICTURE[1] / 2.0 + 15.0)) text-anchor="middle" fill="#16191f"
                     stroke="white" stroke-width="3" paint-order="stroke" { (name) }
             }
-            path d=(format!("M16,{} h{scale:.0}", size.y - 16.0)) stroke="#5b6472" stroke-width="2" {}
-            text x="16" y=(size.y - 24.0) fill="#5b6472" { "1 m" }
+            path d=(format!("M16,{} h{scale:.0}", size.y + SCALE_BAR - 8.0)) stroke="#5b6472" stroke-width="2" {}
+            text x="16" y=(size.y + SCALE_BAR - 14.0) fill="#5b6472" { "1 m" }
         }
     }
 }
