@@ -51,6 +51,17 @@ fn one_key_press_is_one_step() {
 }
 
 #[test]
+fn what_a_person_drives_while_a_frame_is_described_counts_for_the_step_from_that_frame() {
+    let mut rig = Rig::demonstrating();
+    rig.tell(Event::Teleop(LEFT));
+    rig.tell(Event::Tick);
+    rig.now = Now { clock: rig.now.clock + FRAME, steady: rig.now.steady + FRAME };
+    rig.answer_looks();
+    rig.hold(LEFT, 0.5);
+    assert_eq!((rig.steps(), rig.stored[0].motion.seconds), (vec![(1000, 0.0, Some(1625))], 0.625));
+}
+
+#[test]
 fn an_idle_keyboard_that_repeats_zero_does_not_block_the_policy() {
     let mut rig = Rig::driving(|_| {});
     rig.hold(Velocity::ZERO, 1.0);

@@ -243,6 +243,7 @@ impl<F: Clone, V: Clone> Timed<F, V> {
         self.blind_allowance = blind_allowance(sight, &ledger.settings);
         self.blind = if sight.blank.is_some() && ledger.in_episode { self.blind } else { 0.0 };
         let cut_short = self.step.as_ref().is_some_and(TimedStep::is_cut_short);
+        let was_held = self.step.as_ref().is_some_and(TimedStep::is_held);
         if let Some(step) = self.step.take_if(|step| step.ends_in_view(now, &ledger.settings)) {
             ledger.complete(step.begun, Some(sight.view.clone()));
             (self.broken_steps, self.obstacle) = Default::default();
@@ -260,7 +261,11 @@ impl<F: Clone, V: Clone> Timed<F, V> {
         if manual && lesson.is_none() {
             return;
         }
-        let (begun, _) = ledger.begin(sight, lesson);
+        let (mut begun, _) = ledger.begin(sight, lesson);
+        if manual && !was_held {
+            // A person drives on while the frame is described. Left out, that would make each turn seem too small.
+            begun.motion.add(ledger.executed.velocity, ledger.executed.seconds);
+        }
         match self.hand.shares_its_topic(now) {
             true => ledger.raise(Concern::Teleop, "an idle tool sends zeros on teleop too, which are passed over"),
             false => ledger.clear(Concern::Teleop),

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use nalgebra::Point2;
+use nalgebra::{Point2, Vector2};
 
 use super::atlas::Routes;
 use super::belief::Belief;
@@ -200,7 +200,8 @@ impl Follower {
             return Guidance::Unplaced;
         }
         self.looked_round = 0.0;
-        let (action, velocity) = self.helm.steer(gait, detour.unwrap_or_else(|| pursuit.aim()));
+        let aside = Vector2::y() * if self.rules.practising { way.berth(map) } else { 0.0 };
+        let (action, velocity) = self.helm.steer(gait, detour.unwrap_or_else(|| pursuit.aim() + aside));
         let guesses = [leader].into_iter().chain(&self.belief.rivals);
         Guidance::Way(Whereabouts {
             progress: (1.0 - way.cost / self.whole_cost.max(f32::MIN_POSITIVE)).into(),

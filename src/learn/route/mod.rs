@@ -18,6 +18,7 @@ mod map;
 mod pairing;
 mod parallax;
 mod plan;
+mod proof;
 mod pursuit;
 mod reckoning;
 mod revisit;

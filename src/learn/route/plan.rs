@@ -4,12 +4,14 @@ use nalgebra::Vector2;
 use pathfinding::prelude::dijkstra_reach;
 
 use super::map::{Link, Map, Passing, Pose, effort};
+use super::proof::side_to_try;
 use super::reckoning::millimetres;
 
 /// What a metre costs beside one that a person drove first: where they repeated it, where the robot drove it, and where
-/// it has done so only once. A copy of a copy must not win by shaving the corners.
+/// it has yet to prove its own way, in practice and otherwise. A copy of a copy must not win by shaving the corners.
 const REPEATED: f32 = 1.03;
 const OWN: f32 = 1.12;
+const PROVING: f32 = 1.25;
 const UNPROVED: f32 = 3.0;
 /// Likewise for the floor between two drives. For a reward, a link spans no more metres of that than the second.
 const UNDRIVEN: f32 = 1.6;
@@ -76,8 +78,11 @@ impl Rules {
         let factor = match (map.stations[link.to].demonstrated, map.is_original(link.to)) {
             (true, true) => 1.0,
             (true, false) => REPEATED,
-            (false, _) if view.passes == 1 && !self.practising && !map.stations[view.station].demonstrated => UNPROVED,
-            (false, _) => OWN,
+            // It may have been keeping to one side, with no room beyond.
+            (false, false) if !map.stations[view.station].demonstrated => UNPROVED,
+            (false, _) if side_to_try(map, link.to).is_none() => OWN,
+            (false, _) if self.practising => PROVING,
+            (false, _) => UNPROVED,
         };
         match link.passing {
             Passing::Along => factor * metres + FAILING * view.failure_rate().powi(2),

@@ -18,8 +18,9 @@ const STRIDE: usize = 2;
 const SIDESTEP: [f32; 4] = [0.6, 0.6, 1.6, 0.6];
 /// Two ventures whose points are all within this many metres are the same.
 const SAME: f32 = 0.6;
-/// A venture keeps this many metres from where a drive has failed.
+/// A venture keeps this many metres from where over this share of the drives have failed.
 const FROM_FAILURES: f32 = 0.4;
+const OFTEN: f32 = 0.3;
 /// It passes fewer than this many landmarks within so many metres,
 const MOST_LANDMARKS: (usize, f32) = (5, 0.25);
 /// of those that are ranged to within this share, and lie from level with the camera to so many metres above it.
@@ -50,7 +51,7 @@ impl Venture {
             let is_same = |other: &Self| points.iter().zip(other.points(map)).all(|(a, b)| (a - b).norm() <= SAME);
             !tried.iter().any(is_same)
         };
-        let failed = map.views.iter().filter(|view| view.failure_rate() > 0.5);
+        let failed = map.views.iter().filter(|view| view.failure_rate() > OFTEN);
         let failures = Vec::from_iter(failed.map(|view| map.stations[view.station].laid.place()));
         let things = Vec::from_iter(map.views.iter().flat_map(|view| things_in(map, view)));
         let seems_clear = |venture: &Self| {
@@ -61,7 +62,7 @@ impl Venture {
             within(&failures, FROM_FAILURES) == 0 && within(&things, MOST_LANDMARKS.1) < MOST_LANDMARKS.0
         };
         let sidestep = sidesteps(map, &course).into_iter().flatten().find(is_new);
-        sidestep.or_else(|| short_cuts(map, &course).filter(is_new).find(seems_clear))
+        sidestep.or_else(|| way.is_proved(map).then(|| short_cuts(map, &course).filter(is_new).find(seems_clear))?)
     }
 
     /// Its start, middle and end, in the layout.

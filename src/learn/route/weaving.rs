@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::atlas::Routes;
 use super::drives::Outing;
 use super::map::{BETWEEN_DRIVES, Link, Map, NO_VIEW, Passing, Pose, Station, effort};
+use super::proof::BERTH;
 use super::revisit::Revisit;
 use super::survey::Survey;
 use super::track::{Look, Track};
@@ -14,8 +15,8 @@ use crate::core::Verdict;
 const SAME_VIEW: [f32; 2] = [0.25, 0.2];
 /// A person's view is kept all the same unless this share of it agrees, so that teaching in other light teaches.
 const KNOWN_SHARE: f32 = 0.25;
-/// A drive passes the stations within this many metres of where it is.
-const PASSED: f32 = 0.15;
+/// A drive passes the stations within this many metres along the way, and this many to the side.
+const PASSED: (f32, f32) = (0.15, 2.0 * BERTH);
 /// A failure is held against its last so many metres, and the next so many of the drive that it was following.
 const BLAMED: (f32, f32) = (0.2, 0.5);
 
@@ -51,7 +52,7 @@ pub fn weave(routes: &mut Routes, outing: &Outing, survey: &Survey, mut joining:
                 let map = &mut routes.map;
                 let offset = track.relative(map.stations[track.station].at).into();
                 map.links.push(Link { from: here, to: track.station, offset, passing: *passing });
-                let beside = map.around(track.station, PASSED).filter(|_| track.astray(map) <= PASSED);
+                let beside = map.around(track.station, PASSED.0).filter(|_| track.astray(map) <= PASSED.1);
                 passed.extend(beside.map(|station| (along, map.stations[station].view)));
                 let is_known = !demonstrated || track.agreeing.len() as f32 >= KNOWN_SHARE * features.len() as f32;
                 if let Some((view, viewpoint)) = same_view(map, &track).filter(|_| is_known) {

@@ -46,6 +46,22 @@ fn practice_cuts_a_detour_short_but_not_one_that_goes_round_something() {
 }
 
 #[test]
+fn a_short_cut_that_only_just_misses_something_is_not_deployed() {
+    let walls = walls();
+    let mut diary = shown(&walls, &DETOUR);
+    let reward = |pose: Pose| (pose.distance_to(3.0, 0.7) < 0.3).then_some(100.0);
+    let halfway = std::cell::Cell::new(START);
+    practise(&mut diary, &walls, 1, |pose| {
+        halfway.set(if pose.x < 2.35 { pose } else { halfway.get() });
+        reward(pose)
+    });
+    assert!(halfway.get().y < 1.5, "it took no short cut");
+    let from_post = |pose: Pose| pose.distance_to(halfway.get().x, halfway.get().y - 0.3);
+    practise(&mut diary, &walls, 3, |pose| if from_post(pose) < 0.24 { Some(-20.0) } else { reward(pose) });
+    tested(&mut diary, &walls, DETOUR[4], |pose| from_post(pose) < 0.36);
+}
+
+#[test]
 fn practice_finds_a_way_past_something_new_on_the_route() {
     let (walls, goal) = (walls(), [3.2, 3.2]);
     let touches = |pose: Pose| pose.distance_to(2.0, 2.0) < 0.22;
