@@ -71,6 +71,14 @@ def test_running_freely_the_hallway_robot_sees_scans_and_is_refereed_and_a_wrong
     assert "scan shows an obstacle" in rig.log() and "does not link" not in rig.log()
 
 
+def test_a_world_that_lacks_a_system_is_told_which(rig):
+    lines = (CHECKOUT / "worlds" / "room.sdf").read_text().splitlines()
+    (rig.folder / "bare.sdf").write_text("\n".join(line for line in lines if "UserCommands" not in line))
+    rig.nodes.start_gazebo("bare", rig.folder)
+    assert rig.nodes.start("gazebo_world").wait(120) == 1
+    assert "lacks these systems: UserCommands;" in rig.log()
+
+
 def test_one_drive_through_the_flat_is_repeated_in_other_light():
     words = [CHECKOUT / "benches" / "route.py", CHECKOUT / "worlds" / "flat", "study", "--cases", "changed"]
     done = subprocess.run([sys.executable, *words, "--starts", "2", "--no-baseline"], capture_output=True, text=True)

@@ -1,6 +1,9 @@
 """Named places, through the node's services and its action, and through the commands."""
 
+import contextlib
 import json
+import os
+import pty
 import re
 import shutil
 import subprocess
@@ -160,6 +163,27 @@ def test_the_place_and_the_mode_change_live_and_a_late_subscriber_sees_everythin
     assert {marker.text for marker in markers[0].markers if marker.text} == set(SPOTS)
     [figures] = [line.values for line in rig.diagnostics[-1].status if line.name.endswith("learner: status")]
     assert {"mode": "act"}.items() <= {figure.key: figure.value for figure in figures}.items()
+
+
+def test_the_console_names_a_place_and_goes_to_one_within_80_columns(rig, robot):
+    (keyboard, terminal), screen = pty.openpty(), bytearray()
+    os.set_blocking(keyboard, False)
+
+    def shows(text):
+        with contextlib.suppress(BlockingIOError):
+            screen.extend(os.read(keyboard, 65536))
+        return text.encode() in screen
+
+    rig.start_learner(room.PARAMETERS)
+    command = ["console", "--ros-args", "-r", f"__ns:={rig.nodes.namespace}"]
+    rig.nodes.processes.append(subprocess.Popen(command, stdin=terminal, stdout=terminal))
+    wait_for(lambda: shows("3 right") and shows("stopped") and rig.statuses)
+    assert max(len(line) for line in re.sub(r"\x1b\[\d*\w", "", screen.decode()).splitlines()) <= 80
+    os.write(keyboard, "pSpeisekammer süd\r".encode())
+    wait_for(lambda: shows("") and "Speisekammer süd" in rig.statuses[-1].places)
+    os.write(keyboard, b"gkitchen\r")
+    wait_for(lambda: shows("arrived"), patience=60)
+    assert robot.distance_to(SPOTS["kitchen"]) < 0.4
 
 
 def test_the_patrol_in_the_docs_runs_and_one_that_is_killed_leaves_the_robot_standing_at_its_place(rig, robot):

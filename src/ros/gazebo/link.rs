@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gz_msgs::boolean::Boolean;
 use gz_msgs::empty::Empty;
 use gz_msgs::image::PixelFormatType;
+use gz_msgs::physics::Physics;
 use gz_msgs::twist::Twist;
 use gz_msgs::vector3d::Vector3d;
 use gz_msgs::world_control::WorldControl;
@@ -40,6 +41,7 @@ pub struct Link {
     pub news: Receiver<(Stamp, News)>,
     /// The height at which the model was put into the world.
     height: f64,
+    gravity: Vector3d,
     starts: (Starts, Goal, ChaCha8Rng),
     /// This episode's, the most that it can be, and what it is drawn from.
     slip: (Slip, f64, ChaCha8Rng),
@@ -80,6 +82,16 @@ fn pose(pose: &gz_msgs::pose::Pose) -> News {
     News::Pose(Pose { x: pose.position.x, y: pose.position.y, heading: 2.0 * turn.z.atan2(turn.w) })
 }
 
+/// A link has an element of that name too, which is true or false.
+fn gravity_in(world: &str) -> Vector3d {
+    let numbers = |rest: &str| {
+        let words = rest.split('<').next()?.split_whitespace();
+        words.map(|word| word.parse().ok()).collect::<Option<Vec<f64>>>()?.try_into().ok()
+    };
+    let [x, y, z] = world.split("<gravity>").skip(1).find_map(numbers).unwrap_or([0.0, 0.0, -9.8]);
+    vector(x, y, z)
+}
+
 /// Waits for the named world, or for the only one.
 fn find_world(node: &gz_transport::Node, names: &GazeboNames, running: &dyn Fn() -> bool) -> Result<String> {
     let began = Instant::now();
@@ -112,10 +124,14 @@ impl Link {
         let (sender, news) = channel();
         let starts = (settings.starts.clone(), settings.goal.clone(), ChaCha8Rng::seed_from_u64(settings.seed));
         let slip = (Slip::default(), settings.slip, ChaCha8Rng::seed_from_u64(!settings.seed));
-        let mut link = Self { node, names: names.clone(), commands, sender, news, height: 0.0, starts, slip, tick: 0 };
+        let (height, gravity, tick) = Default::default();
+        let mut link = Self { node, names: names.clone(), commands, sender, news, height, gravity, starts, slip, tick };
 
         link.measure_tick(running)?;
-        link.check_systems()?;
+        let world: gz_msgs::stringmsg::StringMsg =
+            link.ask("generate_world_sdf", &gz_msgs::sdf_generator_config::SdfGeneratorConfig::new())?;
+        link.check_systems(&world.data)?;
+        link.gravity = gravity_in(&world.data);
         let scene: gz_msgs::scene::Scene = link.ask("scene/info", &Empty::new())?;
         let model = scene.model.iter().find(|model| model.name == names.model).with_context(|| {
             let models: Vec<&str> = scene.model.iter().map(|model| model.name.as_str()).collect();
@@ -162,15 +178,12 @@ impl Link {
 
     /// Once the world has stepped, its systems have made themselves known. Only the camera may take longer, so for that
     /// the world's own text is asked too.
-    fn check_systems(&mut self) -> Result<()> {
-        let text: gz_msgs::stringmsg::StringMsg =
-            self.ask("generate_world_sdf", &gz_msgs::sdf_generator_config::SdfGeneratorConfig::new())?;
+    fn check_systems(&self, world: &str) -> Result<()> {
         let began = Instant::now();
         loop {
             let serves =
                 |service: &str| self.node.service_list().contains(&format!("/world/{}/{service}", self.names.world));
-            let has_sensors =
-                text.data.contains("systems::Sensors") || self.node.topic_list().contains(&self.names.camera);
+            let has_sensors = world.contains("systems::Sensors") || self.node.topic_list().contains(&self.names.camera);
             let systems = [
                 ("UserCommands", serves("set_pose")),
                 ("SceneBroadcaster", serves("scene/info")),
@@ -259,7 +272,9 @@ impl Link {
 
     pub fn set_time_scale(&mut self, real_time_factor: f64) -> Result<()> {
         let max_step_size = self.tick as f64 / 1e9;
-        self.order("set_physics", &gz_msgs::physics::Physics { real_time_factor, max_step_size, ..Default::default() })
+        // Newer releases take a gravity that is left out for none at all.
+        let gravity = Some(self.gravity.clone()).into();
+        self.order("set_physics", &Physics { real_time_factor, max_step_size, gravity, ..Default::default() })
     }
 
     /// It can only be lowered. Gazebo never answers this service.
