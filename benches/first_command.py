@@ -26,6 +26,7 @@ from driving import STEP_SECONDS, Command, Place, Pose, person
 from furnished import record, visuomotor
 from nodes import Nodes
 from visuomotor.action import GoTo
+from visuomotor.msg import Status
 
 WIDTH, HEIGHT, FOCAL_LENGTH = 160, 120, 120.0
 # Corridors and blocks alternate, and each is this many metres wide.
@@ -129,9 +130,11 @@ def main(options: argparse.Namespace, folder: Path) -> None:
     if not (folder / "policy.bin").exists():
         teach(tour, options.places, folder)
     with Nodes() as nodes:
-        robot, seconds = Robot(nodes, tour[0][1]), []
+        robot, seconds, statuses = Robot(nodes, tour[0][1]), [], list[Status]()
+        robot.node.create_subscription(Status, "learner/status", statuses.append, 1)
         nodes.start("learner", {"run_dir": folder, "mode": "act"})
-        print(f"The node was ready in {robot.seconds_until(robot.goals.server_is_ready):.1f} s")
+        loading = robot.seconds_until(lambda: robot.goals.server_is_ready() and statuses and statuses[-1].places)
+        print(f"The node had its policy after {loading:.1f} s")
         for _ in range(options.goals):
             _, robot.pose = rng.choice(tour)
             seconds.append(robot.seconds_to_move(f"place {rng.randrange(options.places)}"))

@@ -58,7 +58,7 @@ def practise(nodes: Nodes, route: Route, run_dir: Path, options: argparse.Namesp
 
 def repeat(nodes: Nodes, run_dir: Path, count: int, timed: bool = False) -> list[Trip]:
     judge = Judge(nodes)
-    episodes = act_for(nodes, run_dir, count, judge.node, *([TIMED, BEHIND_WATCHDOG] if timed else []))
+    episodes = act_for(nodes, run_dir, count, judge.node, TIMED if timed else None, BEHIND_WATCHDOG if timed else ())
     judge.node.destroy_node()
     if timed:
         print(f"{judge.vetoes} vetoes, {judge.touches} readings of contact")

@@ -8,6 +8,7 @@ use nalgebra::{Isometry2, Vector2};
 use serde::{Deserialize, Serialize};
 
 use super::lens::Ray;
+use super::proof::Proof;
 use crate::core::Motion;
 
 /// A place and a heading on the floor, in metres and radians.
@@ -104,6 +105,7 @@ pub struct Station {
     pub laid: Coordinates,
     /// A person drove it.
     pub demonstrated: bool,
+    pub proof: Proof,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,15 +3,14 @@
 use nalgebra::Vector2;
 use pathfinding::prelude::dijkstra_reach;
 
-use super::map::{Link, Map, Passing, Pose, effort};
-use super::proof::side_to_try;
+use super::map::{Link, Map, Passing, Pose, Station, effort};
+use super::proof::Proof;
 use super::reckoning::millimetres;
 
 /// What a metre costs beside one that a person drove first: where they repeated it, where the robot drove it, and where
-/// it has yet to prove its own way, in practice and otherwise. A copy of a copy must not win by shaving the corners.
+/// it has yet to prove its own way. A copy of a copy must not win by shaving the corners.
 const REPEATED: f32 = 1.03;
 const OWN: f32 = 1.12;
-const PROVING: f32 = 1.25;
 const UNPROVED: f32 = 3.0;
 /// Likewise for the floor between two drives. For a reward, a link spans no more metres of that than the second.
 const UNDRIVEN: f32 = 1.6;
@@ -56,6 +55,10 @@ pub struct Rules {
 }
 
 impl Rules {
+    pub fn for_practice(venture: Option<Link>) -> Self {
+        Self { for_reward: true, practising: true, venture, ..Self::default() }
+    }
+
     fn is_near(map: &Map, station: usize, spots: &[Vector2<f32>], metres: f32) -> bool {
         spots.iter().any(|spot| (spot - map.stations[station].laid.place()).norm() <= metres)
     }
@@ -75,14 +78,13 @@ impl Rules {
 
     fn cost(&self, map: &Map, link: &Link) -> f32 {
         let (metres, view) = (effort(&link.offset.pose()), map.view(link.to));
-        let factor = match (map.stations[link.to].demonstrated, map.is_original(link.to)) {
-            (true, true) => 1.0,
-            (true, false) => REPEATED,
-            // It may have been keeping to one side, with no room beyond.
-            (false, false) if !map.stations[view.station].demonstrated => UNPROVED,
-            (false, _) if side_to_try(map, link.to).is_none() => OWN,
-            (false, _) if self.practising => PROVING,
-            (false, _) => UNPROVED,
+        let Station { demonstrated, proof, .. } = map.stations[link.to];
+        let factor = match proof {
+            Proof::Shown if demonstrated && map.is_original(link.to) => 1.0,
+            Proof::Shown if demonstrated => REPEATED,
+            Proof::Shown | Proof::Clear => OWN,
+            Proof::Found | Proof::ClearOnTheLeft if self.practising => OWN,
+            _ => UNPROVED,
         };
         match link.passing {
             Passing::Along => factor * metres + FAILING * view.failure_rate().powi(2),

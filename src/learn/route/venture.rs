@@ -40,8 +40,7 @@ type Course = [(usize, f32)];
 impl Venture {
     /// The most promising one that has not been `tried`, on the best way from `start`.
     pub fn next(map: &Map, goals: &[usize], start: usize, tried: &[Self]) -> Option<Self> {
-        let rules = Rules { for_reward: true, practising: true, ..Rules::default() };
-        let way = Plan::to(goals, map, &rules).way_from(map, start)?;
+        let way = Plan::to(goals, map, &Rules::for_practice(None)).way_from(map, start)?;
         let course = Vec::from_iter(way.links.iter().scan(0.0, |metres, link| {
             *metres += link.offset.place().norm();
             Some((link.to, *metres))

@@ -11,6 +11,7 @@ use super::layout::lay_out;
 use super::lens::Lens;
 use super::map::{Passing, Pose, displacement};
 use super::parallax::same_spot;
+use super::plan::{Plan, Rules};
 use super::revisit::{Revisit, recognise};
 use super::track::Look;
 use super::venture::Venture;
@@ -82,15 +83,22 @@ impl Weaver {
             None => self.add_everything(experience, &usual, imitates),
         }
         self.read = experience.interactions().len();
+        if !self.is_all_of(experience)
+            && let Some(routes) = self.routes.as_mut().filter(|routes| routes.venture.is_some())
+        {
+            Arc::make_mut(routes).venture = None;
+        }
         self.routes.clone().filter(|routes| routes.is_valid(experience.descriptor_width()))
     }
 
     /// Whether the routes are all that the experience has taught, so that its values are no guide away from them.
     pub fn is_all_of(&self, experience: &Experience) -> bool {
-        let steps = experience.interactions();
-        let successes = steps.iter().filter(|step| step.outcome().is_success()).count();
-        let shown = steps.iter().filter(|step| step.demonstrated).count();
-        successes < MANY_SUCCESSES + self.repeats && self.taught_steps as f64 > (1.0 - MUCH_ELSE) * shown as f64
+        let successes = experience.interactions().iter().filter(|step| step.outcome().is_success()).count();
+        successes < MANY_SUCCESSES + self.repeats && self.is_most_of_what_was_shown(experience)
+    }
+
+    fn is_most_of_what_was_shown(&self, experience: &Experience) -> bool {
+        self.taught_steps as f64 > (1.0 - MUCH_ELSE) * experience.steered().len() as f64
     }
 
     fn add_lessons(&mut self, experience: &Experience, usual: &Lens) {
@@ -151,7 +159,8 @@ impl Weaver {
         self.calibrated_on = outing.drive.effort();
     }
 
-    /// How to join a drive of the robot's own, if it soon found itself on a route to the goal.
+    /// How to join a drive of the robot's own, if it soon found itself on a route to the goal. That also tries
+    /// the way that was planned.
     fn as_practice(&mut self, outing: &Outing, experience: &Experience) -> Option<Joining> {
         let routes = self.routes.as_ref().filter(|routes| routes.has_goal())?;
         let (mut belief, mut travelled, mut motion) = (Belief::default(), 0.0, Default::default());
@@ -166,6 +175,12 @@ impl Weaver {
         self.practice_start = belief.leader?.track.station;
         let succeeded = outing.verdict == Some(Verdict::Success);
         self.repeats += usize::from(succeeded);
+        let routes = Arc::make_mut(self.routes.as_mut()?);
+        let rules = Rules::for_practice(routes.venture.map(|venture| venture.link));
+        let way = Plan::to(&routes.goals, &routes.map, &rules).way_from(&routes.map, self.practice_start);
+        if let Some(way) = way.filter(|_| outing.verdict.is_some()) {
+            way.note_trial(&mut routes.map, (!succeeded).then(|| outing.drive.length()));
+        }
         let passing = if succeeded { Passing::Rewarded } else { Passing::Seen };
         Some(Joining { revisit: Revisit::from(&routes.map, self.practice_start), carries_on: None, passing })
     }
@@ -202,7 +217,8 @@ impl Weaver {
     fn finish(&mut self, experience: &Experience) {
         let spots =
             Vec::from_iter(experience.places().iter().map(|place| (&place.name, self.station_at(place, experience))));
-        let is_narrow = self.is_all_of(experience);
+        // Successes that are yet to be woven must not count, or reading a run again would give other ventures.
+        let is_narrow = self.is_most_of_what_was_shown(experience);
         let Some(routes) = self.routes.as_mut().filter(|_| !self.drives.is_empty()).map(Arc::make_mut) else { return };
         lay_out(&mut routes.map, &Vec::from_iter(spots.iter().filter_map(|(_, station)| *station)));
         routes.gazetteer.catch_up(&routes.map, experience.descriptor_width());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::atlas::Routes;
 use super::drives::Outing;
 use super::map::{BETWEEN_DRIVES, Link, Map, NO_VIEW, Passing, Pose, Station, effort};
-use super::proof::BERTH;
+use super::proof::Proof;
 use super::revisit::Revisit;
 use super::survey::Survey;
 use super::track::{Look, Track};
@@ -15,8 +15,8 @@ use crate::core::Verdict;
 const SAME_VIEW: [f32; 2] = [0.25, 0.2];
 /// A person's view is kept all the same unless this share of it agrees, so that teaching in other light teaches.
 const KNOWN_SHARE: f32 = 0.25;
-/// A drive passes the stations within this many metres along the way, and this many to the side.
-const PASSED: (f32, f32) = (0.15, 2.0 * BERTH);
+/// A drive passes the stations within this many metres of where it is.
+const PASSED: f32 = 0.15;
 /// A failure is held against its last so many metres, and the next so many of the drive that it was following.
 const BLAMED: (f32, f32) = (0.2, 0.5);
 
@@ -32,12 +32,17 @@ pub struct Joining {
 pub fn weave(routes: &mut Routes, outing: &Outing, survey: &Survey, mut joining: Option<Joining>) -> BTreeSet<usize> {
     let first = routes.map.stations.len();
     let mut along = routes.map.stations.last().map_or(0.0, |last| last.along + BETWEEN_DRIVES);
+    let proof = match (outing.demonstrated, joining.as_ref().map(|joining| joining.passing), routes.venture) {
+        (true, ..) => Proof::Shown,
+        (_, Some(Passing::Rewarded), Some(_)) => Proof::Found,
+        _ => Proof::Stray,
+    };
     let mut passed: Vec<(f32, usize)> = Vec::new();
     for (view, &pose) in survey.poses.iter().enumerate() {
         let (here, at, step) = (first + view, pose.into(), survey.poses[view.saturating_sub(1)].inv_mul(&pose));
         along += effort(&step);
         let demonstrated = outing.demonstrated;
-        routes.map.stations.push(Station { at, along, view: NO_VIEW, viewpoint: at, laid: at, demonstrated });
+        routes.map.stations.push(Station { at, along, view: NO_VIEW, viewpoint: at, laid: at, demonstrated, proof });
         let Some(&(features, _)) = survey.drive.views.get(view) else { break };
         if let Some(Joining { revisit, carries_on, passing }) = &mut joining {
             let turned = carries_on.take().map(|turn| Link {
@@ -52,11 +57,14 @@ pub fn weave(routes: &mut Routes, outing: &Outing, survey: &Survey, mut joining:
                 let map = &mut routes.map;
                 let offset = track.relative(map.stations[track.station].at).into();
                 map.links.push(Link { from: here, to: track.station, offset, passing: *passing });
-                let beside = map.around(track.station, PASSED.0).filter(|_| track.astray(map) <= PASSED.1);
+                let beside = map.around(track.station, PASSED).filter(|_| track.astray(map) <= PASSED);
                 passed.extend(beside.map(|station| (along, map.stations[station].view)));
                 let is_known = !demonstrated || track.agreeing.len() as f32 >= KNOWN_SHARE * features.len() as f32;
                 if let Some((view, viewpoint)) = same_view(map, &track).filter(|_| is_known) {
                     (map.stations[here].view, map.stations[here].viewpoint) = (view, (pose * viewpoint).into());
+                    if map.stations[map.views[view].station].demonstrated {
+                        map.stations[here].proof = Proof::Shown;
+                    }
                     continue;
                 }
             }
