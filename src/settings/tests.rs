@@ -149,10 +149,12 @@ fn lists_as_launch_files_write_them_are_read() {
 
 #[test]
 fn every_shipped_file_is_read_by_every_program() {
-    let files: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config")).unwrap().collect();
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config")).unwrap();
+    let mut files = Vec::from_iter(files.map(|file| file.unwrap().path()));
+    files.retain(|file| file.extension().unwrap() == "yaml");
     assert!(files.len() > 2);
     for file in files {
-        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let text = std::fs::read_to_string(file).unwrap();
         from_text::<LearnerSettings>(&text).unwrap();
         from_text::<RefereeSettings>(&text).unwrap();
         from_text::<WatchdogSettings>(&text).unwrap();
