@@ -76,7 +76,8 @@ class Judge:
     """Hears the true pose, which the learner never sees, and the vetoes and contacts of timed steps."""
 
     def __init__(self, nodes: Nodes) -> None:
-        self.node, self.poses = rclpy.create_node("judge", namespace=nodes.namespace), list[Odometry]()
+        self.node = rclpy.create_node("judge", namespace=nodes.namespace, enable_rosout=False)
+        self.poses = list[Odometry]()
         self.vetoes, self.touches, self.blocked = 0, 0, False
         self.node.create_subscription(Odometry, "odom", self.poses.append, 100)
         self.node.create_subscription(Bool, "blocked", self.note_veto, 100)

@@ -78,6 +78,7 @@ def test_the_nodes_own_steps_are_demonstrated_only_where_a_person_took_over(tmp_
         messages.append(message(seconds + 0.02, "/learner/decision", "visuomotor/msg/Decision", *fields))
         if evidence == "status":
             fields = (header(seconds), "manual" if step >= 5 else "driving", 1, step, 0.0, 1.0, step, [], [], 0.0)
+            fields += ("learn", [], "", 0.0)
             messages.append(message(seconds + 0.01, "/learner/status", "visuomotor/msg/Status", *fields))
         elif evidence == "teleop":
             messages.append(command(seconds + 0.01, *SPEEDS[action if step >= 5 else None], topic="/teleop"))

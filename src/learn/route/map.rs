@@ -8,7 +8,6 @@ use nalgebra::{Isometry2, Vector2};
 use serde::{Deserialize, Serialize};
 
 use super::lens::Ray;
-use super::proof::Proof;
 use crate::core::Motion;
 
 /// A place and a heading on the floor, in metres and radians.
@@ -89,6 +88,19 @@ impl View {
     pub fn failure_rate(&self) -> f32 {
         self.failures as f32 / (self.failures as f32 + self.passes as f32).max(1.0)
     }
+}
+
+/// How far the floor at a station is known to be clear.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Proof {
+    /// A person drove here.
+    Shown,
+    /// The robot strayed here, perhaps as it kept to one side.
+    Stray,
+    /// A venture came through here, and led to the goal.
+    Found,
+    ClearOnTheLeft,
+    Clear,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

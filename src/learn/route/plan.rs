@@ -3,8 +3,7 @@
 use nalgebra::Vector2;
 use pathfinding::prelude::dijkstra_reach;
 
-use super::map::{Link, Map, Passing, Pose, Station, effort};
-use super::proof::Proof;
+use super::map::{Link, Map, Passing, Pose, Proof, Station, effort};
 use super::reckoning::millimetres;
 
 /// What a metre costs beside one that a person drove first: where they repeated it, where the robot drove it, and where

@@ -1,9 +1,7 @@
 //! A way that the robot has found may have missed something by a hair. So practice drives it again a little to the left,
 //! and then to the right. What it runs into then counts against that way.
 
-use serde::{Deserialize, Serialize};
-
-use super::map::Map;
+use super::map::{Map, Proof};
 use super::plan::Way;
 
 /// How far to each side, in metres.
@@ -14,18 +12,6 @@ const LEAD_IN: usize = 4;
 const LEFT_OVER: f32 = 0.5;
 /// A failure is held against what was being proved within this many metres, as the driving has it.
 const BLAMED: f32 = 0.8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Proof {
-    /// A person drove here.
-    Shown,
-    /// The robot strayed here, perhaps as it kept to one side.
-    Stray,
-    /// A venture came through here, and led to the goal.
-    Found,
-    ClearOnTheLeft,
-    Clear,
-}
 
 impl Proof {
     /// How many metres to the left the robot has yet to pass, and what that would show.

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::atlas::Routes;
 use super::drives::Outing;
-use super::map::{BETWEEN_DRIVES, Link, Map, NO_VIEW, Passing, Pose, Station, effort};
-use super::proof::Proof;
+use super::map::{BETWEEN_DRIVES, Link, Map, NO_VIEW, Passing, Pose, Proof, Station, effort};
 use super::revisit::Revisit;
 use super::survey::Survey;
 use super::track::{Look, Track};
