@@ -161,8 +161,12 @@ def test_the_place_and_the_mode_change_live_and_a_late_subscriber_sees_everythin
     markers = rig.listen(MarkerArray, "learner/markers", LATCHED)
     wait_for(lambda: all(late) and markers)
     assert {marker.text for marker in markers[0].markers if marker.text} == set(SPOTS)
-    [figures] = [line.values for line in rig.diagnostics[-1].status if line.name.endswith("learner: status")]
-    assert {"mode": "act"}.items() <= {figure.key: figure.value for figure in figures}.items()
+
+    def diagnosed_mode():
+        lines = [line for array in rig.diagnostics for line in array.status if line.name.endswith("learner: status")]
+        return lines and {figure.key: figure.value for figure in lines[-1].values}["mode"]
+
+    wait_for(lambda: diagnosed_mode() == "act", "the next diagnostics")
 
 
 def test_the_console_names_a_place_and_goes_to_one_within_80_columns(rig, robot):
