@@ -1,6 +1,6 @@
 """How soon a new goal gives its first command, in a large run with many places.
 
-The run is one random tour of a grid of corridors, in which every wall has its own pattern.
+The run is one random tour of a grid of corridors.
 """
 
 import argparse
@@ -22,40 +22,14 @@ from rclpy.action import ActionClient
 from sensor_msgs.msg import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
-from driving import STEP_SECONDS, Command, Place, Pose, person
+from corridors import HEIGHT, JUNCTIONS, WIDTH, middle, view
+from driving import STEP_SECONDS, Command, Pose, person
 from furnished import record, visuomotor
 from nodes import Nodes
 from visuomotor.action import GoTo
 from visuomotor.msg import Status
 
-WIDTH, HEIGHT, FOCAL_LENGTH = 160, 120, 120.0
-# Corridors and blocks alternate, and each is this many metres wide.
-CELL, JUNCTIONS = 1.5, 6
-LINES = np.arange(2 * JUNCTIONS + 1) * CELL
-TEXELS_PER_METRE = 9
-PATTERNS = np.random.default_rng(0).integers(0, 256, (2 * len(LINES), 256, 64), np.uint8)
-
-
-def view(pose: Pose) -> np.ndarray:
-    left = (WIDTH / 2 - np.arange(WIDTH)) / FOCAL_LENGTH
-    cos, sin = math.cos(pose.heading), math.sin(pose.heading)
-    rays, place = np.stack([cos - left * sin, sin + left * cos], 1) + 1e-9, np.array(pose.place)
-    depths = ((LINES - place[:, None]) / rays[:, :, None]).reshape(WIDTH, -1)
-    spots = place + (depths[:, :, None] + 1e-6) * rays[:, None]
-    cells = np.floor(spots / CELL)
-    is_wall = (cells % 2 == 1).all(2) | ((cells < 0) | (cells > 2 * JUNCTIONS - 2)).any(2)
-    depths = np.where(is_wall & (depths > 0), depths, np.inf)
-    wall = depths.argmin(1)
-    along = spots[np.arange(WIDTH), wall, 1 - wall // len(LINES)]
-    up = (np.arange(HEIGHT)[:, None] - HEIGHT / 2) * depths.min(1) / FOCAL_LENGTH
-    texels = PATTERNS[wall, (TEXELS_PER_METRE * along).astype(int), (TEXELS_PER_METRE * (up + 2)).astype(int) % 64]
-    return np.where((up > -1.5) & (up < 0.5), texels, 110).astype(np.uint8)
-
-
 def wander(rng: random.Random) -> Iterator[tuple[Command, Pose]]:
-    def middle(junction: tuple[int, int]) -> Place:
-        return (2 * junction[0] + 0.5) * CELL, (2 * junction[1] + 0.5) * CELL
-
     before, (x, y), pose = (0, 0), (0, 0), Pose(middle((0, 0)), 0.0)
 
     def now() -> Pose:

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use visuomotor::core::{ActionId, Actions};
 use visuomotor::forest::Threads;
-use visuomotor::learn::{Algorithm, LearnSettings, Trainer, decode_policy, encode_policy};
+use visuomotor::learn::{Algorithm, LearnSettings, Trainer, read_policy, write_policy};
 use visuomotor::store::{Experience, Interaction};
 use visuomotor::vision::Features;
 
@@ -35,14 +35,16 @@ fn seed() {
     for &algorithm in Algorithm::ALL {
         let settings = LearnSettings { algorithm, ..LearnSettings::default() };
         let mut trainer = Trainer::new(&settings, &Actions::default(), 0, Arc::new(Threads));
-        let bytes = encode_policy(&trainer.refine(&experience, &mut |_, _| {}).expect("there are interactions"));
+        let (policy, mut bytes) =
+            (trainer.refine(&experience, &mut |_, _| {}).expect("there are interactions"), Vec::new());
+        write_policy(&policy, &mut bytes).expect("a vector never fills up");
         std::fs::write(algorithm.name(), &bytes[..bytes.len() - 4]).expect("the corpus can be written");
     }
 }
 
 libfuzzer_sys::fuzz_target!(init: seed(), |bytes: &[u8]| {
     let file = [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat();
-    let Ok(policy) = decode_policy(&file, ACTIONS, WIDTH) else { return };
+    let Ok(policy) = read_policy(&file[..], ACTIONS, WIDTH) else { return };
     for features in [view(0, 0), view(1, 4), view(7, 9)] {
         let values = policy.assess(&features).values;
         assert!(values.len() == ACTIONS && values.iter().all(|value| value.is_finite()));

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::print;
 use crate::control::{GOAL_VIEWS, current_policy, load_policy, save_policy};
-use crate::learn::{Policy, encode_policy};
+use crate::learn::{Policy, write_policy};
 use crate::settings::LearnerSettings;
 use crate::store::{Run, RunWriter};
 
@@ -26,10 +26,11 @@ impl Export {
         let run = Run::open(&self.run_dir)?;
         let settings = LearnerSettings::of_run(&run)?;
         ensure!(!Run::exists(&self.out_dir), "{} holds a run already; choose a new folder", self.out_dir.display());
-        let policy = match self.policy {
+        let mut policy = match self.policy {
             None => current_policy(&run, &settings.control, |why| eprintln!("visuomotor: {why}"))?,
             chosen => load_policy(&run, chosen, &settings.control)?,
         };
+        policy.bookmark = None;
         let exported = RunWriter::open(&self.out_dir, &settings.remembered(), &settings.control.storage)?;
         exported.copy_cameras(&run, settings.control.agent.image_topics.len())?;
         exported.copy_goal_views(&run, GOAL_VIEWS)?;
@@ -62,10 +63,19 @@ impl Rollback {
         let mut chosen = load(Some(self.number))?;
         // So that this can be undone in the same way.
         if let Ok(current) = load(None) {
-            let values = |policy: &Policy| policy.function().to_bytes().ok();
+            let values = |policy: &Policy| {
+                let mut hasher = blake3::Hasher::new();
+                policy.function().write(&mut hasher).map(|()| hasher.finalize()).ok()
+            };
             let own = values(&current);
-            if !policies.kept().iter().any(|kept| load(Some(kept.number)).is_ok_and(|other| values(&other) == own)) {
-                policies.keep(&encode_policy(&current), current.algorithm().name(), run.interaction_count()?)?;
+            if !policies
+                .kept()
+                .iter()
+                .rev()
+                .any(|kept| load(Some(kept.number)).is_ok_and(|other| values(&other) == own))
+            {
+                policies
+                    .keep(current.algorithm().name(), run.interaction_count()?, |file| write_policy(&current, file))?;
             }
         }
         chosen.revision = Some(run.revision()?);

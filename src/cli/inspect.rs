@@ -8,11 +8,14 @@ use serde_json::json;
 
 use super::print;
 use crate::control::{is_current, load_policy};
+use crate::learn::{Algorithm, PolicyHead};
 use crate::settings::LearnerSettings;
-use crate::store::Run;
+use crate::store::{Run, Totals};
 
 /// How many of the latest episodes are listed without `--episodes`.
-const LISTED: usize = 10;
+const LISTED: u32 = 10;
+/// Of a larger policy only the two ends are read, so that a long run is as quick to inspect as a short one.
+const MOST_CHECKED_BYTES: u64 = 16 << 20;
 
 #[derive(Args)]
 pub struct Inspect {
@@ -27,15 +30,12 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let run = Run::open(&self.run_dir)?;
-        let (settings, episodes, kept) = (LearnerSettings::of_run(&run)?, run.episodes()?, run.policies().kept());
-        let interactions: u64 = episodes.iter().map(|episode| episode.steps).sum();
-        let demonstrated: u64 = episodes.iter().map(|episode| episode.demonstrated_steps).sum();
-        let successes = episodes.iter().filter(|episode| episode.succeeded).count();
-        let listed = &episodes[if self.episodes { 0 } else { episodes.len().saturating_sub(LISTED) }..];
-        let loaded = run.policies().has_current().then(|| load_policy(&run, None, &settings.control).ok());
-        let stale = loaded.iter().flatten().next().map(|policy| is_current(policy, &run)).transpose()? == Some(false);
-        let policy = loaded.map(|policy| policy.map_or("damaged", |policy| policy.algorithm().name()));
-
+        let (settings, kept) = (LearnerSettings::of_run(&run)?, run.policies().kept());
+        let (interactions, Totals { demonstrated, episodes, successes }) = (run.interaction_count()?, run.totals()?);
+        let listed = run.latest_episodes(if self.episodes { u32::MAX } else { LISTED })?;
+        let found = run.policies().has_current().then(|| policy_of(&run, &settings));
+        let stale = found.flatten().map(|(_, revision)| is_current(revision, &run)).transpose()? == Some(false);
+        let policy = found.map(|found| found.map_or("damaged", |(algorithm, _)| algorithm.name()));
         if self.json {
             let latest = listed.iter().map(|episode| {
                 let ending = episode.ending.map(|ending| ending.name());
@@ -47,7 +47,7 @@ impl Inspect {
             return print(json!({
                 "interactions": interactions,
                 "demonstrated": demonstrated,
-                "episodes": episodes.len(),
+                "episodes": episodes,
                 "successes": successes,
                 "frames": run.frame_count()?,
                 "places": run.place_names()?,
@@ -60,7 +60,7 @@ impl Inspect {
         }
         let mut lines = vec![
             format!("interactions  {interactions} ({demonstrated} demonstrated)"),
-            format!("episodes      {} ({successes} successful)", episodes.len()),
+            format!("episodes      {episodes} ({successes} successful)"),
             format!("frames        {}", run.frame_count()?),
             format!("actions       {}", settings.control.agent.actions.names().join(", ")),
             format!(
@@ -82,4 +82,15 @@ impl Inspect {
         );
         print(lines.join("\n"))
     }
+}
+
+/// The current one's algorithm and revision. `None` if it is damaged.
+fn policy_of(run: &Run, settings: &LearnerSettings) -> Option<(Algorithm, Option<u64>)> {
+    let file = run.policies().open(None).ok()?;
+    if file.metadata().ok()?.len() > MOST_CHECKED_BYTES
+        && let Some(head) = PolicyHead::read(file)
+    {
+        return Some((head.algorithm, head.revision));
+    }
+    load_policy(run, None, &settings.control).ok().map(|policy| (policy.algorithm(), policy.revision))
 }

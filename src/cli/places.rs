@@ -51,8 +51,9 @@ fn edit(
 ) -> Result<()> {
     let settings = LearnerSettings::of_run(run)?;
     let run = RunWriter::open(run.folder(), &settings.remembered(), &settings.control.storage)?;
-    let policy =
-        load_policy(&run, None, &settings.control).ok().filter(|policy| is_current(policy, &run).unwrap_or(false));
+    let policy = load_policy(&run, None, &settings.control)
+        .ok()
+        .filter(|policy| is_current(policy.revision, &run).unwrap_or(false));
     in_run(&run)?;
     let Some(mut policy) = policy else { return Ok(()) };
     if let Some(routes) = policy.routes_mut() {

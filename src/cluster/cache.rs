@@ -40,7 +40,7 @@ impl Cache {
 
     /// Returns false if the present task's shards do not fit together.
     pub fn insert(&mut self, shard: Name, frames: Frames) -> bool {
-        let bytes = frames.iter().map(|frame| frame.descriptors().len() + size_of_val(frame.keypoints())).sum();
+        let bytes = frames.iter().map(|frame| frame.bytes()).sum();
         while self.entries.values().map(|entry| entry.bytes).sum::<usize>() + bytes > self.capacity {
             let stale = self.entries.iter().filter(|(_, entry)| entry.used < self.turn);
             let Some((&oldest, _)) = stale.min_by_key(|(_, entry)| entry.used) else { return false };

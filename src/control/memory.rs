@@ -4,12 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
 
+use super::keeper::Keeper;
+use super::policies::resume;
 use super::refiner::{Lesson, Refiner};
 use super::{ControlError, ControlSettings, GOAL_VIEWS, View, current_policy, is_current, load_policy};
 use crate::agent::{Mode, Progress};
 use crate::core::parameters::Values;
 use crate::core::{End, Health, Outcome, Step};
-use crate::learn::Policy;
+use crate::learn::{Policy, Trainer};
 use crate::store::{History, PlaceName, Run, RunError, RunWriter};
 use crate::vision::{Features, Optics, Percept};
 
@@ -44,6 +46,10 @@ fn goal_views(run: &Run, policy: Option<&Policy>) -> Result<Vec<Features>, RunEr
     Ok(run.goal_views(GOAL_VIEWS)?.into_iter().map(|(.., features)| scenery(features)).collect())
 }
 
+fn trainer(settings: &ControlSettings) -> Result<Trainer, ControlError> {
+    Ok(settings.trainer(settings.cluster.grower_with_fallback()?))
+}
+
 impl Memory {
     pub fn fleeting(
         settings: &ControlSettings,
@@ -52,7 +58,9 @@ impl Memory {
     ) -> Result<Self, ControlError> {
         let source = match settings.agent.mode {
             Mode::Act => Source::Fixed(policy),
-            Mode::Learn => Source::Refined(Refiner::start(settings, policy, None, None, health.clone())?),
+            Mode::Learn => {
+                Source::Refined(Refiner::start(settings, trainer(settings)?, policy, None, None, health.clone())?)
+            }
         };
         let history = History::new(settings.action_count(), settings.descriptor_width());
         let (places, goal_views, cameras) = Default::default();
@@ -80,20 +88,26 @@ impl Memory {
         run.check_room()?;
         let history = run.history(settings.action_count(), settings.descriptor_width())?;
         let loaded = run.policies().has_current().then(|| load_policy(&run, None, settings)).transpose();
-        let policy = loaded.unwrap_or_else(|_| {
+        let mut policy = loaded.unwrap_or_else(|_| {
             tracing::warn!("the policy file is damaged, and is being rebuilt from the database");
             None
         });
         let learned_from = match &policy {
-            Some(policy) if policy.algorithm() == settings.learn.algorithm && is_current(policy, &run)? => {
+            Some(policy) if policy.algorithm() == settings.learn.algorithm && is_current(policy.revision, &run)? => {
                 Some((history.steps().len(), run.revision()?))
             }
             _ => None,
         };
+        let (mut trainer, bookmark) = (trainer(settings)?, policy.as_mut().and_then(|policy| policy.bookmark.take()));
+        let resumed = policy
+            .as_ref()
+            .zip(bookmark)
+            .filter(|(policy, mark)| resume(&mut trainer, policy, mark, &history).is_some());
+        let keeper = Keeper::new(run.policies(), resumed.map_or(0, |(_, bookmark)| bookmark.steps));
         // With every episode dropped, nothing stands behind the old policy.
         let policy = policy.filter(|_| !history.steps().is_empty()).map(Arc::new);
         let source =
-            Source::Refined(Refiner::start(settings, policy, learned_from, Some(run.policies()), health.clone())?);
+            Source::Refined(Refiner::start(settings, trainer, policy, learned_from, Some(keeper), health.clone())?);
         let (first_episode, cameras) = (run.next_episode()?, run.cameras(settings.agent.image_topics.len())?);
         let (homework, places) =
             (if learned_from.is_some() { Homework::Done } else { Homework::Owed }, run.place_names()?);
@@ -138,8 +152,7 @@ impl Memory {
             .as_ref()
             .ok_or_else(|| ControlError::Place("nothing is stored in act mode; set mode to learn".into()))?;
         let led = self.history.steps().last().is_some_and(|step| step.episode == episode);
-        run.atomically(|| run.name_place(name, run.add_frame(view)?, led))?;
-        self.history.set_places(run.places()?.into_iter().map(|(_, place)| place).collect());
+        run.name_place(name, view, led, &mut self.history)?;
         (self.places, self.homework) = (run.place_names()?, Homework::Owed);
         Ok(())
     }
@@ -172,9 +185,10 @@ impl Memory {
                     *taught = Some(now);
                 }
             }
-            run.record(&seen)?;
+            run.record(&seen, &mut self.history)?;
+        } else {
+            self.history.record(&seen);
         }
-        self.history.record(&seen);
         if step.is_demonstrated() {
             self.homework = Homework::Owed;
         }
@@ -216,7 +230,8 @@ impl Memory {
             && refiner.is_behind(self.history.steps().len(), revision)
         {
             refiner.refine(Lesson {
-                experience: self.history.experience().clone(),
+                experience: self.history.snapshot(),
+                digest: self.history.digest(self.history.steps().len()).unwrap_or_default(),
                 revision,
                 settings: settings.shaping(),
             });

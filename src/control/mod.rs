@@ -6,6 +6,7 @@ mod cycle;
 mod error;
 mod eyes;
 mod inbox;
+mod keeper;
 mod memory;
 mod odometer;
 mod policies;

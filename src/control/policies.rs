@@ -1,26 +1,30 @@
 //! A run's policies: loading one, telling whether it still stands for the run, and making one that does.
 
+use std::fs::File;
+use std::io;
 use std::sync::Arc;
 
 use super::{ControlError, ControlSettings};
 use crate::forest::{Grower, Threads};
-use crate::learn::{Policy, decode_policy, encode_policy};
+use crate::learn::{Bookmark, LearnError, Policy, Trainer, read_policy, write_policy};
 use crate::store::{History, Policies, Run, RunError};
+
+/// To act, a stale policy is only brought up to date if at most one in this many steps is new to it.
+const STEPS_FOR_EACH_NEW: usize = 10;
 
 /// A run's current policy, or the earlier one of that `number`, as it is.
 pub fn load_policy(run: &Run, number: Option<u64>, settings: &ControlSettings) -> Result<Policy, ControlError> {
-    let bytes = run.policies().read(number)?;
-    let mut policy = decode_policy(&bytes, settings.action_count(), settings.descriptor_width())
+    let mut policy = read_policy(run.policies().open(number)?, settings.action_count(), settings.descriptor_width())
         .map_err(|problem| ControlError::Policy { file: run.policies().current_path(), problem })?;
     if policy.revision.is_none() {
-        (policy.revision, policy.settings) = (format_one_revision(run, &policy, &bytes)?, settings.shaping());
+        (policy.revision, policy.settings) = (format_one_revision(run, &policy, number)?, settings.shaping());
     }
     Ok(policy)
 }
 
 /// In format 1 a revision is a count of interactions, and a policy that was rolled back to equals an earlier one.
-fn format_one_revision(run: &Run, policy: &Policy, bytes: &[u8]) -> Result<Option<u64>, RunError> {
-    let (policies, kept) = (run.policies(), run.policies().kept());
+fn format_one_revision(run: &Run, policy: &Policy, number: Option<u64>) -> Result<Option<u64>, RunError> {
+    let (policies, kept, bytes) = (run.policies(), run.policies().kept(), run.policies().read(number)?);
     let same = kept.iter().rposition(|kept| policies.read(Some(kept.number)).is_ok_and(|other| other == bytes));
     Ok(match same {
         Some(at) if at + 1 < kept.len() => Some(run.format_one_revision()?),
@@ -29,9 +33,9 @@ fn format_one_revision(run: &Run, policy: &Policy, bytes: &[u8]) -> Result<Optio
     })
 }
 
-/// Whether the run's steps are still those that the policy was learned from, or was chosen for.
-pub fn is_current(policy: &Policy, run: &Run) -> Result<bool, RunError> {
-    Ok(run.is_export()? || policy.revision == Some(run.revision()?))
+/// Whether the run's steps are still those of a policy's `revision`: those that it was learned from, or was chosen for.
+pub fn is_current(revision: Option<u64>, run: &Run) -> Result<bool, RunError> {
+    Ok(run.is_export()? || revision == Some(run.revision()?))
 }
 
 /// The policy to drive with. A stale one is learned again, in memory, and `when_training` is told so.
@@ -40,19 +44,32 @@ pub fn current_policy(
     settings: &ControlSettings,
     when_training: impl FnOnce(&str),
 ) -> Result<Policy, ControlError> {
-    let policy = load_policy(run, None, settings)?;
-    if is_current(&policy, run)? {
+    let mut policy = load_policy(run, None, settings)?;
+    let bookmark = policy.bookmark.take();
+    if is_current(policy.revision, run)? {
         return Ok(policy);
     }
-    let mut settings = settings.clone();
+    let (mut settings, shaping) = (settings.clone(), std::mem::take(&mut policy.settings));
     settings.learn.algorithm = policy.algorithm();
     let mut announce = Some(when_training);
     let notice =
         "the run has changed since its policy was learned, so it is learned again; `visuomotor train` saves that";
+    let trainer = |history: &History| {
+        let (mut trainer, steps) = (settings.trainer(Arc::new(Threads)), history.steps().len());
+        let recent = bookmark.filter(|bookmark| STEPS_FOR_EACH_NEW * steps.saturating_sub(bookmark.steps) <= steps);
+        recent.and_then(|bookmark| resume(&mut trainer, &{ policy }, &bookmark, history));
+        trainer
+    };
     let (mut fresh, _) =
-        train(run, &settings, Arc::new(Threads), &mut |_| announce.take().into_iter().for_each(|say| say(notice)))?;
-    fresh.settings = policy.settings;
+        learn(run, &settings, trainer, &mut |_| announce.take().into_iter().for_each(|say| say(notice)))?;
+    (fresh.settings, fresh.bookmark) = (shaping, None);
     Ok(fresh)
+}
+
+/// Has the `trainer` go on from a policy, if the `history` still begins with the steps that it was learned from.
+pub(super) fn resume(trainer: &mut Trainer, policy: &Policy, bookmark: &Bookmark, history: &History) -> Option<()> {
+    (history.digest(bookmark.steps)? == bookmark.digest)
+        .then(|| trainer.resume(policy, &bookmark.notes, history.experience()))?
 }
 
 /// Learns from everything that the run holds, and returns that too. `watch` is given a few words on each iteration.
@@ -62,22 +79,37 @@ pub fn train(
     grower: Arc<dyn Grower>,
     watch: &mut dyn FnMut(&str),
 ) -> Result<(Policy, History), ControlError> {
+    learn(run, settings, |_| settings.trainer(grower), watch)
+}
+
+fn learn(
+    run: &Run,
+    settings: &ControlSettings,
+    trainer: impl FnOnce(&History) -> Trainer,
+    watch: &mut dyn FnMut(&str),
+) -> Result<(Policy, History), ControlError> {
     // Read first: if the node adds a step meanwhile, the policy passes for older than it is, and never for newer.
     let revision = Some(run.revision()?);
     let history = run.history(settings.action_count(), settings.descriptor_width())?;
-    let frames = history.experience().frames();
-    if !frames.is_empty() && frames.iter().all(|frame| frame.is_empty()) {
+    let (experience, steps) = (history.experience(), history.steps().len());
+    if steps > 0 && experience.frames().all(|frame| frame.is_empty()) {
+        experience.check()?;
         return Err(ControlError::Featureless(run.folder().into()));
     }
-    let learned = settings.trainer(grower).refine(history.experience(), &mut |step, _| watch(&step.summary));
-    let mut policy = learned.map_err(|problem| ControlError::Learn { folder: run.folder().into(), problem })?;
-    (policy.settings, policy.revision) = (settings.shaping(), revision);
+    let mut trainer = trainer(&history);
+    let mut policy =
+        trainer.refine(experience, &mut |step, _| watch(&step.summary)).map_err(|problem| match problem {
+            LearnError::Read(error) => error.into(),
+            problem => ControlError::Learn { folder: run.folder().into(), problem },
+        })?;
+    let bookmark = history.digest(steps).zip(trainer.notes()).map(|(digest, notes)| Bookmark { steps, digest, notes });
+    (policy.settings, policy.revision, policy.bookmark) = (settings.shaping(), revision, bookmark);
     Ok((policy, history))
 }
 
 /// Makes it the current policy, and if `kept_as` gives its count of interactions, one of the earlier ones too.
 pub fn save_policy(policies: &Policies, policy: &Policy, kept_as: Option<u64>) -> Result<(), RunError> {
-    let bytes = encode_policy(policy);
-    policies.set_current(&bytes)?;
-    kept_as.map_or(Ok(()), |interactions| policies.keep(&bytes, policy.algorithm().name(), interactions))
+    policies.set_current(|file| write_policy(policy, file))?;
+    let copy = |file: &mut File| io::copy(&mut File::open(policies.current_path())?, file).map(drop);
+    kept_as.map_or(Ok(()), |interactions| policies.keep(policy.algorithm().name(), interactions, copy))
 }

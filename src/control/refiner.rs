@@ -6,24 +6,23 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::keeper::{Keeper, Unsaved};
 use super::settings::RefineSettings;
-use super::{ControlError, ControlSettings, save_policy};
+use super::{ControlError, ControlSettings};
 use crate::agent::StepSync;
 use crate::core::parameters::Values;
 use crate::core::{Concern, Health};
 use crate::learn::{Policy, Trainer};
-use crate::store::{Experience, KeptPolicy, Policies, RunError};
+use crate::store::Experience;
 
-/// Saving is put off while it would take more than this share of the time.
-const SAVING_SHARE: f64 = 0.05;
-/// A saved policy joins the earlier ones once the run has grown by this factor.
-const KEEP_GROWTH: f64 = 1.2;
 /// In timed steps, refining gives way to control and to the robot's other programs.
 const NICENESS: i32 = 10;
 
 /// A snapshot to learn from, and what the policy is to say of itself.
 pub(super) struct Lesson {
     pub experience: Experience,
+    /// See [`History::digest`](crate::store::History::digest).
+    pub digest: u64,
     pub revision: u64,
     pub settings: Values,
 }
@@ -50,12 +49,13 @@ pub(super) struct Refiner {
 impl Refiner {
     pub fn start(
         settings: &ControlSettings,
+        trainer: Trainer,
         policy: Option<Arc<Policy>>,
         learned_from: Option<(usize, u64)>,
-        policies: Option<Policies>,
+        keeper: Option<Keeper>,
         health: Health,
     ) -> Result<Self, ControlError> {
-        let gives_way = policies.is_some() && settings.agent.step.sync == StepSync::Timed;
+        let gives_way = keeper.is_some() && settings.agent.step.sync == StepSync::Timed;
         let pool = ThreadPoolBuilder::new()
             .num_threads(settings.refine.threads)
             .start_handler(move |_| {
@@ -65,11 +65,9 @@ impl Refiner {
                 }
             })
             .build()?;
-        let trainer = settings.trainer(settings.cluster.grower_with_fallback()?);
         let (jobs, queue) = channel();
         let refiner =
             Self { jobs, latest: Arc::new(Mutex::new(policy)), incremental: trainer.is_incremental(), learned_from };
-        let keeper = policies.map(|policies| Keeper { policies, unsaved: None, next_save: Instant::now() });
         let worker = Worker { trainer, pool, latest: Arc::clone(&refiner.latest), keeper, health };
         std::thread::spawn(move || worker.serve(&queue));
         Ok(refiner)
@@ -141,7 +139,7 @@ impl Worker {
             if let Some(lesson) = newest {
                 self.refine(lesson);
             }
-            if let Some(Err(error)) = self.keeper.as_mut().map(|keeper| keeper.save(closing)) {
+            if let Some(Err(error)) = self.keeper.as_mut().map(|keeper| keeper.save(&self.trainer, closing)) {
                 self.health.raise(Concern::Learning, format!("could not save the policy: {error}"));
             }
             if closing {
@@ -153,7 +151,7 @@ impl Worker {
         }
     }
 
-    fn refine(&mut self, Lesson { experience, revision, settings }: Lesson) {
+    fn refine(&mut self, Lesson { experience, digest, revision, settings }: Lesson) {
         let (began, count) = (Instant::now(), experience.interactions().len());
         let Self { trainer, pool, .. } = self;
         match pool.install(|| trainer.refine(&experience, &mut |_, _| {})) {
@@ -162,34 +160,13 @@ impl Worker {
                 let policy = Arc::new(policy);
                 tracing::debug!("refined on {count} interactions in {:.2} s", began.elapsed().as_secs_f64());
                 self.health.clear(Concern::Learning);
-                self.keeper.iter_mut().for_each(|keeper| keeper.unsaved = Some((Arc::clone(&policy), count as u64)));
+                self.keeper.iter_mut().for_each(|keeper| {
+                    keeper.unsaved = Some(Unsaved { policy: Arc::clone(&policy), steps: count, digest })
+                });
                 // The old policy is freed after the lock is let go.
                 let _old = self.latest.lock().unwrap_or_else(PoisonError::into_inner).replace(policy);
             }
             Err(error) => self.health.raise(Concern::Learning, format!("refining failed: {error}")),
         }
-    }
-}
-
-struct Keeper {
-    policies: Policies,
-    unsaved: Option<(Arc<Policy>, u64)>,
-    next_save: Instant,
-}
-
-impl Keeper {
-    fn save(&mut self, at_once: bool) -> Result<(), RunError> {
-        let began = Instant::now();
-        let Some((policy, interactions)) = self.unsaved.take_if(|_| at_once || began >= self.next_save) else {
-            return Ok(());
-        };
-        let is_like = |kept: &KeptPolicy| {
-            kept.algorithm == policy.algorithm().name()
-                && (interactions as f64) < kept.interactions as f64 * KEEP_GROWTH
-        };
-        let is_new = !self.policies.kept().last().is_some_and(is_like);
-        save_policy(&self.policies, &policy, is_new.then_some(interactions))?;
-        self.next_save = began + began.elapsed().div_f64(SAVING_SHARE);
-        Ok(())
     }
 }

@@ -1,6 +1,9 @@
 //! The words that every other module uses: velocities, steps, time, parameters and the CPU's instructions.
 
 mod actions;
+mod angle;
+#[cfg(feature = "learning")]
+pub mod bulk;
 mod health;
 mod outcome;
 pub mod parameters;
@@ -11,6 +14,7 @@ mod time;
 mod velocity;
 
 pub use actions::{Action, ActionId, Actions};
+pub use angle::wrapped;
 pub use health::{Concern, Health};
 pub use outcome::{Ending, MAX_REWARD, Outcome, Verdict, is_usable_reward};
 pub use shares::Labeller;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::core::{Action, Actions};
-use crate::store::Experience;
+use crate::store::{Experience, FrameId};
 
 /// A hot pixel or a speck can give a feature or two.
 const FEWEST_FEATURES: usize = 3;
@@ -28,8 +28,9 @@ impl BlankStretch {
     }
 
     /// The most of each kind of step in any stretch that was crossed: one that led to a view or to success.
-    pub(super) fn longest_crossed(experience: &Experience, actions: &Actions) -> Self {
-        let blank = |frame| is_blank(experience.frame(frame).len());
+    /// `is_blank` has an answer for each frame.
+    pub(super) fn longest_crossed(experience: &Experience, is_blank: &[bool], actions: &Actions) -> Self {
+        let blank = |frame: FrameId| is_blank[frame.0];
         let (mut longest, mut stretch, mut at) = (Self::default(), Self::default(), None);
         for step in experience.interactions() {
             let so_far =

@@ -56,11 +56,12 @@ impl HeldOut {
             let pieces = held.chunks(PIECE_STEPS).step_by(held.len().div_ceil(MOST_SCORED));
             for drive in pieces.flat_map(|piece| piece.chunk_by(is_followed_by)) {
                 exam.begin_drive();
-                drive.iter().for_each(|step| exam.ask(history.experience().frame(step.frame), step.motion));
+                drive.iter().for_each(|step| exam.ask(&history.experience().frame(step.frame), step.motion));
             }
             let minutes = learned.iter().map(|step| step.motion.seconds).sum::<f64>() / 60.0;
             curve.push((minutes, Score::of(&exam.answers, mean_steering(learned.iter().copied(), limits))));
         }
+        history.experience().check()?;
         Ok(Some(Self(curve)))
     }
 
@@ -111,8 +112,7 @@ fn split<'a>(steps: &[Demonstration<'a>]) -> (Vec<Demonstration<'a>>, Vec<Demons
 fn thinned(steps: &[Demonstration], stride: usize, all: &Experience) -> Experience {
     let (mut lesson, mut ids) = (Experience::new(all.action_count(), all.descriptor_width()), HashMap::new());
     for joined in steps.chunk_by(is_followed_by).flat_map(|drive| drive.chunks(stride)) {
-        let mut id =
-            |frame: FrameId| *ids.entry(frame).or_insert_with(|| lesson.add_frame(Arc::clone(&all.frames()[frame.0])));
+        let mut id = |frame: FrameId| *ids.entry(frame).or_insert_with(|| lesson.add_frame(all.frame(frame)));
         let (frame, next) = (id(joined[0].frame), joined[joined.len() - 1].next.map(id));
         let reward = joined.iter().map(|step| step.reward).sum();
         let mut motion = Motion::default();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ValueFunction;
 use crate::forest::GrowError;
-use crate::store::Experience;
+use crate::store::{Experience, RunError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum LearnError {
@@ -12,6 +12,8 @@ pub enum LearnError {
     NoInteractions,
     #[error(transparent)]
     Grow(#[from] GrowError),
+    #[error(transparent)]
+    Read(#[from] RunError),
 }
 
 /// One finished iteration of a learner.
@@ -59,6 +61,17 @@ pub trait Learner: Send {
     /// Whether refining costs in proportion to what is new, so that it can follow every episode.
     fn is_incremental(&self) -> bool {
         false
+    }
+
+    /// What it needs beside its latest function, to go on from there in another process.
+    fn notes(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Goes on from a `function` and its `notes`, of an experience that this one extends. `None` if it cannot, and then
+    /// it is as it was.
+    fn resume(&mut self, _function: Arc<dyn ValueFunction>, _notes: &[u8], _experience: &Experience) -> Option<()> {
+        None
     }
 }
 

@@ -9,6 +9,17 @@ use super::{Algorithm, Assessment, BlankStretch, Evidence, ValueFunction};
 use crate::core::parameters::Values;
 use crate::vision::{Features, Fixtures};
 
+/// Where in its run a policy's trainer had got to.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Bookmark {
+    pub steps: usize,
+    /// See [`History::digest`](crate::store::History::digest).
+    pub digest: u64,
+    /// See [`Trainer::notes`](super::Trainer::notes).
+    #[serde(with = "crate::core::bulk")]
+    pub notes: Vec<u8>,
+}
+
 #[derive(Clone)]
 pub struct Policy {
     pub(super) function: Arc<dyn ValueFunction>,
@@ -21,6 +32,8 @@ pub struct Policy {
     pub settings: Values,
     /// The revision of its run that it stands for, if that is known.
     pub revision: Option<u64>,
+    /// For going on learning. It plays no part in a decision.
+    pub bookmark: Option<Bookmark>,
 }
 
 impl Policy {

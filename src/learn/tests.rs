@@ -78,6 +78,17 @@ fn learned(algorithm: Algorithm, experience: &Experience) -> Policy {
     trainer.refine(experience, &mut |_, _| ()).unwrap()
 }
 
+pub(super) fn file_of(policy: &Policy) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    write_policy(policy, &mut bytes).unwrap();
+    bytes
+}
+
+/// A policy for the default actions, by way of its file.
+pub(super) fn reread(policy: &Policy) -> Policy {
+    read_policy(&file_of(policy)[..], 3, WIDTH).unwrap()
+}
+
 fn assert_optimal(policy: &dyn ValueFunction, rng: &mut ChaCha8Rng) {
     for place in 0..PLACES {
         let values = policy.assess(&view(place, rng)).values;
@@ -132,7 +143,7 @@ fn threads_do_not_change_a_policy() {
     for &algorithm in Algorithm::ALL {
         let [one, three] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| encode_policy(&learned(algorithm, &experience)))
+            pool.install(|| file_of(&learned(algorithm, &experience)))
         });
         assert!(one == three, "{algorithm}");
     }
@@ -142,7 +153,7 @@ fn threads_do_not_change_a_policy() {
 fn an_action_never_tried_is_never_the_best() {
     let (tried, mut rng) = corridor(3, 200);
     let mut costly = Experience::new(3, WIDTH);
-    tried.frames().iter().for_each(|frame| _ = costly.add_frame(frame.clone()));
+    tried.frames().for_each(|frame| _ = costly.add_frame(frame));
     tried.interactions().iter().for_each(|step| costly.add(Interaction { reward: step.reward - 20.0, ..*step }));
     for &algorithm in Algorithm::ALL {
         let policy = learned(algorithm, &costly);
@@ -176,11 +187,11 @@ fn a_policy_survives_its_file_and_a_wrong_file_is_named() {
     let (experience, mut rng) = corridor(2, 60);
     for &algorithm in Algorithm::ALL {
         let policy = learned(algorithm, &experience);
-        let mut bytes = encode_policy(&policy);
-        let (read, seen) = (decode_policy(&bytes, 2, WIDTH).unwrap(), view(1, &mut rng));
+        let mut bytes = file_of(&policy);
+        let (read, seen) = (read_policy(&bytes[..], 2, WIDTH).unwrap(), view(1, &mut rng));
         assert_eq!((read.algorithm(), read.assess(&seen)), (algorithm, policy.assess(&seen)));
 
-        let refusal = |bytes: &[u8], actions, width| decode_policy(bytes, actions, width).err().unwrap();
+        let refusal = |bytes: &[u8], actions, width| read_policy(bytes, actions, width).err().unwrap();
         assert!(matches!(refusal(&bytes, 3, WIDTH), PolicyFileError::Unfit { .. }));
         assert!(matches!(refusal(&bytes, 2, 64), PolicyFileError::Unfit { .. }));
         assert_eq!(refusal(&bytes[..bytes.len() - 1], 2, WIDTH), PolicyFileError::Damaged);
@@ -194,14 +205,14 @@ fn a_policy_survives_its_file_and_a_wrong_file_is_named() {
 fn damage_that_passes_the_checksum_never_gives_a_policy_that_misbehaves() {
     let (experience, mut rng) = corridor(2, 12);
     for &algorithm in Algorithm::ALL {
-        let (sound, seen) = (encode_policy(&learned(algorithm, &experience)), view(1, &mut rng));
+        let (sound, seen) = (file_of(&learned(algorithm, &experience)), view(1, &mut rng));
         let mut accepted = 0;
         for _ in 0..1500 {
             let mut bytes = sound[..sound.len() - 4].to_vec();
             let place = rng.random_range(0..bytes.len());
             bytes[place] = rng.random();
             bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-            if let Ok(policy) = decode_policy(&bytes, 2, WIDTH) {
+            if let Ok(policy) = read_policy(&bytes[..], 2, WIDTH) {
                 let values = policy.assess(&seen).values;
                 assert!(values.len() == 2 && values.iter().all(|value| value.is_finite()), "{algorithm}");
                 assert!(policy.explain(&seen).iter().all(|evidence| evidence.weight >= 0.0), "{algorithm}");
@@ -251,7 +262,7 @@ fn only_blank_stretches_that_were_crossed_are_remembered() {
         }
     }
     for &algorithm in Algorithm::ALL {
-        let policy = decode_policy(&encode_policy(&learned(algorithm, &experience)), 2, WIDTH).unwrap();
+        let policy = read_policy(&file_of(&learned(algorithm, &experience))[..], 2, WIDTH).unwrap();
         assert_eq!(Policy::blankness(Some(&policy), &blank), Some(BlankStretch { travelling: 4, turning: 0 }));
         assert_eq!(Policy::blankness(Some(&policy), &view(1, &mut rng)), None);
     }

@@ -1,20 +1,35 @@
 //! From a run's experience to a policy: what every learner needs done for it, before and after.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::blank::is_blank;
 use super::route::Weaver;
 use super::{Algorithm, BlankStretch, Iteration, LearnError, LearnSettings, Learner, Policy, ValueFunction};
 use crate::core::Actions;
-use crate::core::parameters::Values;
+use crate::core::parameters::{Parameter, Values};
 use crate::forest::Grower;
-use crate::store::{Experience, Interaction};
+use crate::store::{Experience, FrameId, Interaction};
 use crate::vision::{Features, Fixtures};
 
 /// Fixtures are looked for again each time that the frames have grown by this factor.
 const SURVEY_GROWTH: f64 = 1.5;
 /// A person drove with a stick if one in this many of their steps lies between actions.
 const BETWEEN_ACTIONS: usize = 10;
+/// That is judged on at most this many.
+const MOST_JUDGED: usize = 2000;
+
+/// What it has found in the frames so far.
+#[derive(Default, Serialize, Deserialize)]
+struct Findings {
+    /// How many frames the fixtures were found among.
+    surveyed: usize,
+    /// For each frame, once the fixtures are left out.
+    is_blank: Vec<bool>,
+    weaver: Weaver,
+}
 
 /// ```
 /// use std::sync::Arc;
@@ -44,11 +59,9 @@ pub struct Trainer {
     grower: Arc<dyn Grower>,
     learner: Box<dyn Learner>,
     fixtures: Fixtures,
-    /// How many frames the fixtures were found among.
-    surveyed: usize,
-    /// Each frame without the fixtures.
-    scenery: Vec<Arc<Features>>,
-    weaver: Weaver,
+    findings: Findings,
+    /// Each frame without the fixtures, for a learner that reads them all each time.
+    held: Vec<Arc<Features>>,
 }
 
 impl Trainer {
@@ -62,9 +75,8 @@ impl Trainer {
             grower,
             learner,
             fixtures: Fixtures::default(),
-            surveyed: 0,
-            scenery: Vec::new(),
-            weaver: Weaver::default(),
+            findings: Findings::default(),
+            held: Vec::new(),
         }
     }
 
@@ -80,23 +92,21 @@ impl Trainer {
         watch: &mut dyn FnMut(&Iteration, &dyn Fn() -> Policy),
     ) -> Result<Policy, LearnError> {
         self.survey(experience);
-        let mut lesson = Cow::Borrowed(experience);
-        if !self.fixtures.is_empty() {
-            let new = experience.frames()[self.scenery.len()..].iter();
-            self.scenery.extend(new.map(|frame| Arc::new(self.fixtures.removed_from(frame))));
-            lesson = Cow::Owned(experience.with_frames(self.scenery.clone()));
-            let places = lesson.to_mut().places_mut();
-            places.iter_mut().for_each(|place| place.view = Arc::new(self.fixtures.removed_from(&place.view)));
+        let mut lesson = experience.without(&self.fixtures);
+        if !self.is_incremental() {
+            lesson = lesson.holding(&mut self.held);
         }
+        let Findings { is_blank: blanks, weaver, .. } = &mut self.findings;
+        blanks.par_extend(lesson.frames_from(blanks.len()).map(|frame| is_blank(frame.len())));
+        let longest_blank = BlankStretch::longest_crossed(&lesson, blanks, &self.actions);
         let imitates = self.settings.algorithm == Algorithm::Hybrid && self.settings.hybrid.imitation > 0.0;
-        let routes = self.weaver.routes(&lesson, imitates);
-        let needs_routes = routes.is_some() && self.weaver.is_all_of(&lesson) && self.settings.hybrid.lost_below > 0.0;
+        let routes = weaver.routes(&lesson, imitates);
+        let needs_routes = routes.is_some() && weaver.is_all_of(&lesson) && self.settings.hybrid.lost_below > 0.0;
         if self.was_driven_with_keys(experience) {
-            lesson.to_mut().forget_steering();
+            lesson.forget_traces();
         }
-        let longest_blank = BlankStretch::longest_crossed(&lesson, &self.actions);
         if self.settings.algorithm != Algorithm::Hybrid {
-            self.contrasts(experience).for_each(|contrast| lesson.to_mut().add(contrast));
+            self.contrasts(experience).for_each(|contrast| lesson.add(contrast));
         }
         let (fixtures, routes) = (&self.fixtures, &routes);
         let policy = |function: Arc<dyn ValueFunction>| Policy {
@@ -107,29 +117,61 @@ impl Trainer {
             needs_routes,
             settings: Values::new(),
             revision: None,
+            bookmark: None,
         };
-        let function = self.learner.refine(&lesson, &mut |step| watch(&step, &|| policy((step.policy)())))?;
-        Ok(policy(function))
+        let learned = self.learner.refine(&lesson, &mut |step| watch(&step, &|| policy((step.policy)()))).map(policy);
+        // It has taken a frame that could not be read for a blank one.
+        experience.check().inspect_err(|_| self.begin_again(Fixtures::default(), 0))?;
+        learned
+    }
+
+    /// What another trainer needs beside the latest policy, to go on from there.
+    pub fn notes(&self) -> Option<Vec<u8>> {
+        postcard::to_stdvec(&(self.recipe(), &self.findings))
+            .ok()
+            .zip(self.learner.notes())
+            .map(|(own, other)| [own, other].concat())
+    }
+
+    /// Goes on from a `policy` and its `notes`, of an experience that this one extends. `None` if they were made with other
+    /// settings, or are damaged. It then learns from the start.
+    pub fn resume(&mut self, policy: &Policy, notes: &[u8], experience: &Experience) -> Option<()> {
+        let ((recipe, mut findings), rest): ((String, Findings), _) = postcard::take_from_bytes(notes).ok()?;
+        findings.weaver = findings.weaver.resumed(policy.routes.as_ref(), experience)?;
+        let is_sound = recipe == self.recipe() && findings.is_blank.len() <= experience.frame_count();
+        is_sound.then(|| self.learner.resume(Arc::clone(&policy.function), rest, experience))??;
+        (self.fixtures, self.findings) = (policy.fixtures.clone(), findings);
+        Some(())
+    }
+
+    /// All that decides what it learns from a run. The actions cannot change within one.
+    fn recipe(&self) -> String {
+        serde_json::json!([self.settings.algorithm.name(), self.settings.discount, self.settings.hybrid.values()])
+            .to_string()
     }
 
     /// Then the actions say all that the velocities do.
     fn was_driven_with_keys(&self, experience: &Experience) -> bool {
-        let steered = experience.steered();
-        let between = steered.iter().filter(|(_, motion)| self.actions.shares(motion.velocity).len() > 1);
-        !steered.is_empty() && between.count() < steered.len().div_ceil(BETWEEN_ACTIONS)
+        let judged = experience.steered().step_by(experience.steered().count().div_ceil(MOST_JUDGED).max(1));
+        let is_between = Vec::from_iter(judged.map(|(_, motion)| self.actions.shares(motion.velocity).len() > 1));
+        is_between.iter().filter(|&&is| is).count() < is_between.len().div_ceil(BETWEEN_ACTIONS)
     }
 
     /// A learner has taken in the frames as they were, so other fixtures need a new one.
     fn survey(&mut self, experience: &Experience) {
-        let frames = experience.frames();
-        if frames.len() as f64 > SURVEY_GROWTH * self.surveyed as f64 {
-            self.surveyed = frames.len();
-            let found = Fixtures::among(frames);
+        let frames = experience.frame_count();
+        if frames as f64 > SURVEY_GROWTH * self.findings.surveyed as f64 {
+            self.findings.surveyed = frames;
+            let found = Fixtures::among(frames, |frame| experience.frame(FrameId(frame)));
             if found != self.fixtures {
-                (self.fixtures, self.scenery, self.weaver) = (found, Vec::new(), Weaver::default());
-                self.learner = self.settings.new_learner_with(&self.actions, self.seed, Arc::clone(&self.grower));
+                self.begin_again(found, frames);
             }
         }
+    }
+
+    fn begin_again(&mut self, fixtures: Fixtures, surveyed: usize) {
+        let fresh = Self::new(&self.settings, &self.actions, self.seed, Arc::clone(&self.grower));
+        *self = Self { fixtures, findings: Findings { surveyed, ..Findings::default() }, ..fresh };
     }
 
     /// RLVC and V-API learn only from differences in reward. So where a person drove for none, each other action is

@@ -87,8 +87,8 @@ pub trait ValueFunction: Any + Send + Sync {
     /// The learner that made it.
     fn algorithm(&self) -> Algorithm;
 
-    /// Itself in postcard's format. [`encode_policy`](super::encode_policy) makes a file of that.
-    fn to_bytes(&self) -> postcard::Result<Vec<u8>>;
+    /// Writes itself in postcard's format. [`write_policy`](super::write_policy) makes a file of that.
+    fn write(&self, out: &mut dyn std::io::Write) -> postcard::Result<()>;
 
     /// Whether it is safe to use with so many actions and descriptors so wide, even if read from a hostile file.
     fn is_valid(&self, action_count: usize, descriptor_width: usize) -> bool;

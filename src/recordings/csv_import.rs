@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::csv_table::Row;
 use crate::control::ControlSettings;
 use crate::core::{Chooser, End, Ending, Motion, Outcome, Step};
-use crate::store::{FrameKey, RunWriter};
+use crate::store::{FrameKey, Intake, PackedFrame, RunWriter};
 use crate::vision::{FeatureSettings, read_picture};
 
 /// Pictures are described this many at a time, which bounds the memory.
@@ -25,8 +25,8 @@ impl Row {
 
 /// Stores every row or, after any error, none. Returns the number of episodes.
 pub fn import_rows(rows: &[Row], run: &RunWriter, settings: &ControlSettings, progress: &ProgressBar) -> Result<u64> {
-    run.atomically(|| {
-        let keys = store_pictures(rows, run, &settings.features, progress)?;
+    run.take_in(|intake| {
+        let keys = store_pictures(rows, intake, &settings.features, progress)?;
         let first = run.next_episode()?;
         let mut episode = first;
         for (index, row) in rows.iter().enumerate() {
@@ -59,7 +59,7 @@ pub fn import_rows(rows: &[Row], run: &RunWriter, settings: &ControlSettings, pr
 
 fn store_pictures<'a>(
     rows: &'a [Row],
-    run: &RunWriter,
+    intake: &Intake,
     features: &FeatureSettings,
     progress: &ProgressBar,
 ) -> Result<HashMap<&'a Path, FrameKey>> {
@@ -74,9 +74,9 @@ fn store_pictures<'a>(
     progress.set_length(files.len() as u64);
     let mut keys = HashMap::new();
     for batch in files.chunks(BATCH) {
-        let describe = |&(path, _): &(&Path, usize)| features.perceive(vec![read_picture(path)?]);
-        for (&(path, line), percept) in batch.iter().zip(batch.par_iter().map(describe).collect::<Vec<_>>()) {
-            keys.insert(path, run.add_frame(&percept.with_context(|| named(path, line))?)?);
+        let describe = |&(path, _): &(&Path, usize)| PackedFrame::of(&features.perceive(vec![read_picture(path)?])?);
+        for (&(path, line), frame) in batch.iter().zip(batch.par_iter().map(describe).collect::<Vec<_>>()) {
+            keys.insert(path, intake.add(frame.with_context(|| named(path, line))?)?);
         }
         progress.inc(batch.len() as u64);
     }

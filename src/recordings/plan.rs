@@ -10,7 +10,7 @@ use super::recording::Recording;
 use super::source::Cut;
 use crate::agent::AgentSettings;
 use crate::core::{End, Step};
-use crate::store::{FrameKey, PlaceName, RunWriter};
+use crate::store::{FrameKey, Intake, PackedFrame, PlaceName, RunWriter};
 use crate::vision::{FeatureSettings, Optics, Percept};
 
 /// A replay holds the features of this many steps at once, about 200 MB.
@@ -65,13 +65,13 @@ impl Plan {
         place: Option<&PlaceName>,
         progress: &ProgressBar,
     ) -> Result<Option<Stored>> {
-        run.atomically(|| {
-            let stored = self.store_steps(run, features, progress)?;
+        run.take_in(|intake| {
+            let stored = self.store_steps(run, intake, features, progress)?;
             if let Some(name) = place {
                 let last_step = self.cut.steps.last().map(|step| step.next.unwrap_or(step.frame));
                 let last = self.cut.ends.last().and_then(|end| end.frame).or(last_step);
                 let mut frame = None;
-                self.describe(last.into_iter(), features, progress, |_, percept, _| {
+                self.describe(last.into_iter(), features, progress, Ok, |_, percept, _| {
                     frame = Some(run.add_frame(&percept)?);
                     Ok(())
                 })?;
@@ -84,6 +84,7 @@ impl Plan {
     fn store_steps(
         &mut self,
         run: &RunWriter,
+        intake: &Intake,
         features: &FeatureSettings,
         progress: &ProgressBar,
     ) -> Result<Option<Stored>> {
@@ -91,7 +92,7 @@ impl Plan {
         if new.is_empty() {
             return Ok(None);
         }
-        let keys = self.store_views(&new, run, features, progress)?;
+        let keys = self.store_views(&new, run, intake, features, progress)?;
         let with_keys = |step: &Step<usize>| step.try_map(|view| keys.get(view).copied().ok_or(())).ok();
         let steps: Vec<_> = new.iter().filter_map(with_keys).collect();
         self.check_for_steps(steps.len())?;
@@ -125,7 +126,7 @@ impl Plan {
         let mut visited = 0;
         for part in steps.chunks(REPLAYED_AT_ONCE) {
             let mut kept = HashMap::new();
-            self.describe(part.iter().map(|step| step.frame), features, progress, |view, percept, cameras| {
+            self.describe(part.iter().map(|step| step.frame), features, progress, Ok, |view, percept, cameras| {
                 kept.insert(view, keep(percept, cameras)?);
                 Ok(())
             })?;
@@ -159,18 +160,20 @@ impl Plan {
         &mut self,
         steps: &[Step<usize>],
         run: &RunWriter,
+        intake: &Intake,
         features: &FeatureSettings,
         progress: &ProgressBar,
     ) -> Result<HashMap<usize, FrameKey>> {
         let of_steps = steps.iter().flat_map(|step| [Some(step.frame), step.next]);
         let used: Vec<usize> = of_steps.chain(self.cut.ends.iter().map(|end| end.frame)).flatten().collect();
         let (mut keys, mut has_features, mut is_dark) = (HashMap::new(), false, true);
-        self.describe(used.into_iter(), features, progress, |view, percept, cameras| {
+        let pack = |percept: Percept| Ok((PackedFrame::of(&percept)?, percept));
+        self.describe(used.into_iter(), features, progress, pack, |view, (packed, percept), cameras| {
             cameras.iter().enumerate().try_for_each(|(camera, optics)| run.note_camera(camera, *optics))?;
             has_features |= !percept.features.is_empty();
             is_dark =
                 is_dark && percept.pictures.iter().all(|picture| picture.iter().all(|level| *level <= DARK_LEVEL));
-            keys.insert(view, run.add_frame(&percept)?);
+            keys.insert(view, intake.add(packed)?);
             Ok(())
         })?;
         match (has_features || keys.is_empty(), is_dark) {
@@ -185,20 +188,23 @@ impl Plan {
         }
     }
 
-    fn describe(
+    /// Each percept is first prepared, on any thread.
+    fn describe<T: Send>(
         &mut self,
         views: impl Iterator<Item = usize>,
         features: &FeatureSettings,
         progress: &ProgressBar,
-        mut visit: impl FnMut(usize, Percept, &[Optics]) -> Result<()>,
+        prepare: impl Fn(Percept) -> Result<T> + Sync,
+        mut visit: impl FnMut(usize, T, &[Optics]) -> Result<()>,
     ) -> Result<()> {
         let Recording { source, skipped } = &mut self.recording;
         let wanted: BTreeMap<usize, &[u64]> = views.map(|view| (view, &self.cut.views[view][..])).collect();
         let cameras = self.cut.views.first().map_or(0, Vec::len);
         let focal_lengths: Vec<_> = (0..cameras).map(|camera| source.focal_length(camera)).collect();
-        describe(&mut **source, &wanted, features, progress, skipped, &mut |Described { view, percept, sizes }| {
+        let perceive = |pictures| prepare(features.perceive(pictures)?);
+        describe(&mut **source, &wanted, &perceive, progress, skipped, &mut |Described { view, found, sizes }| {
             let optics = |((width, height), &focal_length)| Optics { width, height, focal_length };
-            visit(view, percept, &sizes.into_iter().zip(&focal_lengths).map(optics).collect::<Vec<_>>())
+            visit(view, found, &sizes.into_iter().zip(&focal_lengths).map(optics).collect::<Vec<_>>())
         })
     }
 

@@ -2,7 +2,6 @@
 //! learner's parameters, and has no way to move the robot.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
@@ -21,7 +20,7 @@ const WATCH_SECONDS: f64 = 5.0;
 /// A stamp further off than this tells of a wrong clock, not of a delay.
 const BELIEVABLE_DELAY: f64 = 5.0;
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     program::run_bare("camera_check", |node| {
         let settings: LearnerSettings = node.settings_of(&node.resolve("learner"))?;
         node.use_sim_time(settings.use_sim_time)?;

@@ -1,7 +1,6 @@
 //! A node as a program: from its command line to its exit code.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use anyhow::Result;
 
@@ -10,7 +9,7 @@ use super::parameters::Parameters;
 use crate::settings::Settings;
 
 /// Runs a node whose parameters are its own.
-pub fn run<S: Settings>(body: impl FnOnce(&mut Node, &mut Parameters<S>) -> Result<()>) -> ExitCode {
+pub fn run<S: Settings>(body: impl FnOnce(&mut Node, &mut Parameters<S>) -> Result<()>) -> ! {
     run_bare(S::PROGRAM, |node| {
         let settings = node.settings_of(&node.name)?;
         let mut parameters = Parameters::serve(node, settings)?;
@@ -19,7 +18,7 @@ pub fn run<S: Settings>(body: impl FnOnce(&mut Node, &mut Parameters<S>) -> Resu
 }
 
 /// Runs a node, and turns its error into one line and an exit code.
-pub fn run_bare(program: &str, body: impl FnOnce(&mut Node) -> Result<()>) -> ExitCode {
+pub fn run_bare(program: &str, body: impl FnOnce(&mut Node) -> Result<()>) -> ! {
     let one_line = |error: anyhow::Error| format!("{error:#}").replace(char::is_control, " ");
     let ended = Node::create(program)
         .map_err(|error| eprintln!("{program}: {}", one_line(error)))

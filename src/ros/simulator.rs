@@ -1,6 +1,5 @@
 //! The `simulator` node: a built-in task, served over topics.
 
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,7 +17,7 @@ use crate::report::Paths;
 use crate::settings::SimulatorSettings;
 use crate::tasks::{Goal, Task, World};
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     program::run(|node, parameters: &mut Parameters<SimulatorSettings>| {
         let settings = parameters.current.clone();
         let mut simulation = Simulation::new(&settings)?;

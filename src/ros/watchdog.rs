@@ -1,7 +1,5 @@
 //! The `watchdog` node, which stands between the learner and the base, on the robot itself.
 
-use std::process::ExitCode;
-
 use anyhow::{Result, ensure};
 use r2r::std_msgs::msg::Bool;
 
@@ -25,7 +23,7 @@ const REPEAT_SECONDS: f64 = 0.1;
 /// How often the graph is searched for faults, in seconds. The first search waits as long, for discovery.
 const CHECK_SECONDS: f64 = 3.0;
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     program::run(serve)
 }
 

@@ -6,7 +6,7 @@ use super::Settings;
 use crate::agent::{Mode, StepSync};
 use crate::control::{ControlSettings, shapes_decisions};
 use crate::core::parameters::{Parameter, ParameterError, Values, choice, parameters};
-use crate::learn::policy_settings;
+use crate::learn::PolicyHead;
 use crate::store::{Run, gives_meaning};
 
 /// These say how one launch goes, not what the run is, so the run does not remember them.
@@ -78,8 +78,8 @@ impl LearnerSettings {
         }
         let mut values = run.settings()?;
         values.retain(|name, _| if mode == Mode::Act { shapes_decisions(name) } else { gives_meaning(name) });
-        if let (Mode::Act, Ok(bytes)) = (mode, run.policies().read(None)) {
-            values.extend(policy_settings(&bytes));
+        if let (Mode::Act, Ok(file)) = (mode, run.policies().open(None)) {
+            values.extend(PolicyHead::read(file).into_iter().flat_map(|head| head.settings));
         }
         Self::taking(&run, values)
     }

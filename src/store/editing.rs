@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 
 use super::error::{Problem, within};
-use super::{FrameId, FrameKey, History, Run, RunError, RunWriter};
-use crate::vision::{FeatureSettings, Percept, VisionError, decode_picture};
+use super::{FrameId, FrameKey, History, PackedFrame, Run, RunError, RunWriter};
+use crate::vision::{FeatureSettings, VisionError, decode_picture};
 
 /// Frames are described again this many at a time, which bounds the memory.
 const BATCH: usize = 64;
@@ -55,6 +55,8 @@ impl RunWriter {
         };
         // Zeroed first, so that the pictures are gone even if there is no room to rebuild the file.
         within(&self.folder, || Ok(self.database.pragma_update(None, "secure_delete", true)?))?;
+        // Otherwise each frame that goes is looked for in every step.
+        within(&self.folder, || Ok(self.database.pragma_update(None, "foreign_keys", false)?))?;
         let dropped = self.atomically(|| within(&self.folder, drop_all))?;
         within(&self.folder, || {
             self.empty_journal()?;
@@ -85,22 +87,24 @@ impl RunWriter {
     ) -> Result<(), RunError> {
         let experience = history.experience();
         let (ends, places) = (source.ends()?, source.places()?);
-        let old_keys = (0..experience.frames().len()).map(|frame| history.key(FrameId(frame)));
+        let old_keys = (0..experience.frame_count()).map(|frame| history.key(FrameId(frame)));
         let old_keys: Vec<FrameKey> =
             old_keys.chain(ends.iter().filter_map(|end| end.frame)).chain(places.iter().map(|(key, _)| *key)).collect();
-        let describe = |jpegs: &Vec<Vec<u8>>| -> Result<Percept, VisionError> {
-            features.perceive(jpegs.iter().map(|jpeg| decode_picture(jpeg)).collect::<Result<_, _>>()?)
+        let describe = |jpegs: &Vec<Vec<u8>>| -> Result<PackedFrame, VisionError> {
+            PackedFrame::of(
+                &features.perceive(jpegs.iter().map(|jpeg| decode_picture(jpeg)).collect::<Result<_, _>>()?)?,
+            )
         };
-        self.atomically(|| {
+        self.take_in(|intake| {
             let first = old_keys.first().map(|&key| source.pictures(key)).transpose()?;
             self.copy_cameras(source, first.map_or(0, |pictures| pictures.len()))?;
             let mut new_keys = HashMap::new();
             for batch in old_keys.chunks(BATCH) {
                 let stored = batch.iter().map(|&key| source.pictures(key)).collect::<Result<Vec<_>, _>>()?;
-                let percepts: Vec<_> =
+                let frames: Vec<_> =
                     within(&source.folder, || Ok(stored.par_iter().map(describe).collect::<Result<_, _>>()?))?;
-                for (&key, percept) in batch.iter().zip(&percepts) {
-                    new_keys.insert(key, self.add_frame(percept)?);
+                for (&key, frame) in batch.iter().zip(frames) {
+                    new_keys.insert(key, intake.add(frame)?);
                 }
                 progress(batch.len());
             }

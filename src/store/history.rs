@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::experience::Slot;
 use super::{Experience, FrameId, Interaction, Place, Trace};
 use crate::core::{Outcome, Step};
-use crate::vision::{Features, Percept};
+use crate::vision::Percept;
 
 /// A digest of a percept's pixels, by which a frame seen twice is kept once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,25 +36,38 @@ impl FrameKey {
 /// let mut history = History::new(3, settings.descriptor_width(1));
 /// history.record(&Step { episode: 1, frame, motion, action, chooser, reward: -1.0, next: Some(frame) });
 /// // A frame that is seen twice stands once.
-/// assert_eq!((history.steps().len(), history.experience().frames().len()), (1, 1));
+/// assert_eq!((history.steps().len(), history.experience().frame_count()), (1, 1));
 /// # Ok::<(), visuomotor::vision::VisionError>(())
 /// ```
-#[derive(Clone, Debug)]
 pub struct History {
     experience: Experience,
     ids: HashMap<FrameKey, FrameId>,
     keys: Vec<FrameKey>,
     steps: Vec<Step<FrameId>>,
+    /// For each step, a digest of it and all before it.
+    digests: Vec<u64>,
+    /// So many frames may be known to a learner, or to a step before the latest.
+    settled_frames: usize,
 }
 
 impl History {
     pub fn new(action_count: usize, descriptor_width: usize) -> Self {
-        let experience = Experience::new(action_count, descriptor_width);
-        Self { experience, ids: HashMap::new(), keys: Vec::new(), steps: Vec::new() }
+        Self::of(Experience::new(action_count, descriptor_width))
+    }
+
+    pub(super) fn of(experience: Experience) -> Self {
+        let (ids, keys, steps, digests, settled_frames) = Default::default();
+        Self { experience, ids, keys, steps, digests, settled_frames }
     }
 
     pub fn experience(&self) -> &Experience {
         &self.experience
+    }
+
+    /// For a learner to keep.
+    pub fn snapshot(&mut self) -> Experience {
+        self.settled_frames = self.keys.len();
+        self.experience.clone()
     }
 
     pub fn key(&self, frame: FrameId) -> FrameKey {
@@ -65,33 +79,57 @@ impl History {
         &self.steps
     }
 
+    /// Two histories have the same digest if their first so many steps are the same, with their frames numbered alike.
+    pub fn digest(&self, steps: usize) -> Option<u64> {
+        self.digests.get(steps.checked_sub(1)?).copied()
+    }
+
+    /// Holds its frames in memory.
     pub fn record(&mut self, step: &Step<&Percept>) {
-        let step = step.map(|percept| self.add_frame(FrameKey::of(percept), Arc::clone(&percept.features)));
-        self.add(step);
+        self.add(&step.map(|percept| (FrameKey::of(percept), Slot::Held(Arc::clone(&percept.features)))));
     }
 
     /// See [`Step::amend`].
     pub fn amend(&mut self, late: Outcome) {
-        if let Some((step, interaction)) = self.steps.last_mut().zip(self.experience.latest_mut()) {
-            step.amend(late);
-            *interaction = interaction_of(step);
+        let Some((step, interaction)) = self.steps.last_mut().zip(self.experience.latest_mut()) else { return };
+        let displaced = step.amend(late);
+        *interaction = interaction_of(step);
+        // The run, when it is read again, does not number a frame that no step uses.
+        if displaced.is_some_and(|frame| frame.0 >= self.settled_frames && frame != step.frame) {
+            self.ids.remove(&self.keys.remove(self.keys.len() - 1));
+            self.experience.remove_last_frame();
         }
+        self.digests.pop();
+        self.digest_latest();
     }
 
-    pub fn set_places(&mut self, places: Vec<Place>) {
-        *self.experience.places_mut() = places;
+    pub fn places_mut(&mut self) -> &mut Vec<Place> {
+        self.experience.places_mut()
     }
 
-    pub(super) fn add_frame(&mut self, key: FrameKey, features: Arc<Features>) -> FrameId {
-        *self.ids.entry(key).or_insert_with(|| {
-            self.keys.push(key);
-            self.experience.add_frame(features)
-        })
-    }
-
-    pub(super) fn add(&mut self, step: Step<FrameId>) {
+    pub(super) fn add(&mut self, step: &Step<(FrameKey, Slot)>) {
+        self.settled_frames = self.keys.len();
+        let step = step.map(|(key, slot)| {
+            *self.ids.entry(*key).or_insert_with(|| {
+                self.keys.push(*key);
+                self.experience.add_slot(slot.clone())
+            })
+        });
         self.experience.add_driven(interaction_of(&step), Trace { episode: step.episode, motion: step.motion });
         self.steps.push(step);
+        self.digest_latest();
+    }
+
+    fn digest_latest(&mut self) {
+        let Some(step) = self.steps.last() else { return };
+        let (before, shown) = (self.digests.last().copied().unwrap_or(0), u64::from(step.is_demonstrated()));
+        // Adding zero makes a negative zero what SQLite would give back.
+        let numbers =
+            [before, self.keys.len() as u64, step.episode, step.action.0 as u64, (step.reward + 0.0).to_bits(), shown];
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(bytemuck::cast_slice(&numbers));
+        step.map(|frame| _ = hasher.update(&self.keys[frame.0].0));
+        self.digests.push(bytemuck::pod_read_unaligned(&hasher.finalize().as_bytes()[..size_of::<u64>()]));
     }
 }
 

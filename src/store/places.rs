@@ -7,7 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::error::{Problem, within};
 use super::reader::count;
-use super::{FrameKey, Place, Run, RunError, RunWriter};
+use super::{FrameKey, History, Place, Run, RunError, RunWriter};
+use crate::vision::Percept;
 
 /// In characters.
 const LONGEST_NAME: usize = 200;
@@ -84,12 +85,24 @@ impl Run {
 }
 
 impl RunWriter {
-    /// Gives a name to the spot of a stored frame, and takes it from any other. The latest step may have `led` there.
-    pub fn name_place(&self, name: &PlaceName, frame: FrameKey, led: bool) -> Result<(), RunError> {
+    /// Gives a name to the spot of a `view`, and takes it from any other, also in this run's `history`. The latest step
+    /// may have `led` there.
+    pub fn name_place(
+        &self,
+        name: &PlaceName,
+        view: &Percept,
+        led: bool,
+        history: &mut History,
+    ) -> Result<(), RunError> {
+        let steps_before = history.steps().len();
         self.atomically(|| {
             self.write(|database| Ok(database.execute("DELETE FROM places WHERE name = ?", [&name.0]).map(drop)?))?;
-            self.add_place(&name.0, frame, self.interaction_count()?, led)
-        })
+            self.add_place(&name.0, self.add_frame(view)?, steps_before as u64, led)
+        })?;
+        let (places, view) = (history.places_mut(), Arc::clone(&view.features));
+        places.retain(|place| place.name != name.0);
+        places.push(Place { name: name.0.clone(), view, steps_before, was_driven_to: led });
+        Ok(())
     }
 
     /// Adds the end of a recording to the spots of this name. Its steps are the latest if it `is_new`, and otherwise those of

@@ -1,7 +1,7 @@
 //! The policy files of a run folder: the current one, and earlier ones to go back to.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::RunError;
@@ -62,8 +62,8 @@ impl Policies {
         kept
     }
 
-    /// The current policy's bytes, or those of the kept policy `number`.
-    pub fn read(&self, number: Option<u64>) -> Result<Vec<u8>, RunError> {
+    /// The current policy's file, or that of the kept policy `number`.
+    pub fn open(&self, number: Option<u64>) -> Result<File, RunError> {
         within(&self.folder, || {
             let path = match number {
                 None if self.has_current() => self.current_path(),
@@ -77,22 +77,33 @@ impl Policies {
             if path.metadata()?.len() > MAX_POLICY_BYTES {
                 return Err(Problem::Refused(format!("{} is over {MAX_POLICY_BYTES} bytes", path.display())));
             }
-            Ok(fs::read(path)?)
+            Ok(File::open(path)?)
         })
     }
 
-    /// Replaces the current policy. A reader gets the old one or the new one, whole.
-    pub fn set_current(&self, bytes: &[u8]) -> Result<(), RunError> {
-        within(&self.folder, || Ok(self.write(&self.current_path(), bytes)?))
+    /// All of that file.
+    pub fn read(&self, number: Option<u64>) -> Result<Vec<u8>, RunError> {
+        let (mut file, mut bytes) = (self.open(number)?, Vec::new());
+        within(&self.folder, || Ok(file.read_to_end(&mut bytes).map(|_| bytes)?))
+    }
+
+    /// Replaces the current policy with what `fill` writes. A reader gets the old one or the new one, whole.
+    pub fn set_current(&self, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), RunError> {
+        within(&self.folder, || Ok(self.write(&self.current_path(), fill)?))
     }
 
     /// Adds a policy to the earlier ones, in place of the oldest if there are too many.
-    pub fn keep(&self, bytes: &[u8], algorithm: &str, interactions: u64) -> Result<(), RunError> {
+    pub fn keep(
+        &self,
+        algorithm: &str,
+        interactions: u64,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<(), RunError> {
         within(&self.folder, || {
             let kept = self.kept();
             let number = kept.last().map_or(1, |latest| latest.number + 1);
             fs::create_dir_all(self.folder.join(KEPT_FOLDER))?;
-            self.write(&self.kept_path(&KeptPolicy { number, algorithm: algorithm.into(), interactions }), bytes)?;
+            self.write(&self.kept_path(&KeptPolicy { number, algorithm: algorithm.into(), interactions }), fill)?;
             kept.iter().rev().skip(MOST_KEPT - 1).try_for_each(|old| Ok(fs::remove_file(self.kept_path(old))?))
         })
     }
@@ -102,10 +113,10 @@ impl Policies {
     }
 
     /// One fixed name for the partial file, so that kills do not pile them up.
-    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fn write(&self, path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
         let partial = self.folder.join(PARTIAL_FILE);
         let mut file = File::create(&partial)?;
-        file.write_all(bytes)
+        fill(&mut file)
             .and_then(|()| file.sync_all())
             .and_then(|()| fs::rename(&partial, path))
             .inspect_err(|_| drop(fs::remove_file(&partial)))

@@ -1,19 +1,20 @@
 //! Reading a run folder, which is safe while another program writes to it.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::Arc;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 
 use super::error::{Problem, damaged, within};
 use super::format::DATABASE_FILE;
 use super::migration::Layout;
-use super::{FrameId, FrameKey, History, Policies, RunError, meaning};
+use super::{FrameKey, Policies, RunError, meaning};
 use crate::core::parameters::{Leaf, Values};
-use crate::core::{ActionId, End, Ending, Motion, Step, Velocity, Verdict, is_usable_reward};
+use crate::core::{End, Ending, Verdict};
 use crate::vision::{Features, Optics, Thumbnail, decode_picture};
+
+/// Leaves out the frames of an import that is under way, or was killed.
+const SETTLED: &str = "id <= coalesce((SELECT value FROM properties WHERE name = 'frames_before_import'), id)";
 
 pub struct Run {
     pub(super) folder: PathBuf,
@@ -24,11 +25,17 @@ pub struct Run {
 pub struct StoredEpisode {
     pub number: u64,
     pub steps: u64,
-    pub demonstrated_steps: u64,
     pub total_reward: f64,
     /// `None` while it is in progress, or if the node was killed during it.
     pub ending: Option<Ending>,
     pub succeeded: bool,
+}
+
+pub struct Totals {
+    /// Steps that a person drove.
+    pub demonstrated: u64,
+    pub episodes: u64,
+    pub successes: u64,
 }
 
 pub(super) fn count(row: &Row, column: usize) -> rusqlite::Result<u64> {
@@ -37,20 +44,6 @@ pub(super) fn count(row: &Row, column: usize) -> rusqlite::Result<u64> {
 
 fn choice<T: FromStr<Err = String>>(row: &Row, column: &str) -> Result<Option<T>, Problem> {
     row.get::<_, Option<String>>(column)?.map(|name| name.parse()).transpose().map_err(damaged)
-}
-
-fn step(row: &Row) -> Result<Step<i64>, Problem> {
-    let axes = ["linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z"];
-    let velocity = Velocity::from_axes(axes.map(|axis| row.get(axis).unwrap_or(f64::NAN)));
-    Ok(Step {
-        episode: row.get::<_, u32>("episode")?.into(),
-        frame: row.get("frame")?,
-        motion: Motion { velocity, seconds: row.get("seconds")? },
-        action: ActionId(row.get::<_, u32>("action")? as usize),
-        chooser: row.get::<_, String>("chooser")?.parse().map_err(damaged)?,
-        reward: row.get("reward")?,
-        next: row.get("next_frame")?,
-    })
 }
 
 fn features(row: &Row) -> Result<Features, Problem> {
@@ -135,7 +128,8 @@ impl Run {
     }
 
     pub(super) fn is_in_use(&self) -> Result<bool, Problem> {
-        Ok(self.number("SELECT EXISTS (SELECT 1 FROM frames)")? > 0 || self.policies().has_current())
+        Ok(self.number(&format!("SELECT EXISTS (SELECT 1 FROM frames WHERE {SETTLED})"))? > 0
+            || self.policies().has_current())
     }
 
     pub fn is_export(&self) -> Result<bool, RunError> {
@@ -168,25 +162,42 @@ impl Run {
     }
 
     pub fn frame_count(&self) -> Result<u64, RunError> {
-        within(&self.folder, || self.number("SELECT count(*) FROM frames"))
+        within(&self.folder, || self.number(&format!("SELECT count(*) FROM frames WHERE {SETTLED}")))
     }
 
     pub fn next_episode(&self) -> Result<u64, RunError> {
         within(&self.folder, || self.number("SELECT coalesce(max(id), 0) + 1 FROM episodes"))
     }
 
+    pub fn totals(&self) -> Result<Totals, RunError> {
+        within(&self.folder, || {
+            let begun = "FROM episodes WHERE EXISTS (SELECT 1 FROM interactions WHERE episode = episodes.id)";
+            Ok(Totals {
+                demonstrated: self.number("SELECT count(*) FROM interactions WHERE chooser = 'person'")?,
+                episodes: self.number(&format!("SELECT count(*) {begun}"))?,
+                successes: self.number(&format!("SELECT count(*) {begun} AND verdict = 'success'"))?,
+            })
+        })
+    }
+
     pub fn episodes(&self) -> Result<Vec<StoredEpisode>, RunError> {
+        self.latest_episodes(u32::MAX)
+    }
+
+    /// The oldest first.
+    pub fn latest_episodes(&self, most: u32) -> Result<Vec<StoredEpisode>, RunError> {
         within(&self.folder, || {
             let mut query = self.database.prepare(
-                "SELECT episode, count(*), sum(chooser = 'person'), total(reward), ending, verdict
-                 FROM interactions JOIN episodes ON episodes.id = episode GROUP BY episode ORDER BY episode",
+                "SELECT * FROM (
+                     SELECT episode, count(*), total(reward), ending, verdict
+                     FROM interactions JOIN episodes ON episodes.id = episode GROUP BY episode ORDER BY episode DESC LIMIT ?
+                 ) ORDER BY episode",
             )?;
-            let rows = query.query_and_then([], |row| {
+            let rows = query.query_and_then([most], |row| {
                 Ok(StoredEpisode {
                     number: count(row, 0)?,
                     steps: count(row, 1)?,
-                    demonstrated_steps: count(row, 2)?,
-                    total_reward: row.get(3)?,
+                    total_reward: row.get(2)?,
                     ending: choice(row, "ending")?,
                     succeeded: choice(row, "verdict")? == Some(Verdict::Success),
                 })
@@ -207,39 +218,6 @@ impl Run {
                 Ok(choice(row, "ending")?.map(|ending| End { episode, ending, verdict, frame }))
             })?;
             rows.filter_map(Result::transpose).collect()
-        })
-    }
-
-    /// Every step, in the order that it was stored.
-    pub fn history(&self, action_count: usize, descriptor_width: usize) -> Result<History, RunError> {
-        within(&self.folder, || {
-            let mut history = History::new(action_count, descriptor_width);
-            let mut loaded: HashMap<i64, FrameId> = HashMap::new();
-            let mut steps = self.database.prepare("SELECT * FROM interactions ORDER BY id")?;
-            let mut rows = steps.query([])?;
-            while let Some(row) = rows.next()? {
-                let step = step(row)?;
-                if step.action.0 >= action_count || !is_usable_reward(step.reward) || !step.motion.velocity.is_finite()
-                {
-                    return Err(damaged(format!(
-                        "episode {} has an impossible action, velocity or reward",
-                        step.episode
-                    )));
-                }
-                let step = step.try_map(|&id| {
-                    if let Some(&frame) = loaded.get(&id) {
-                        return Ok(frame);
-                    }
-                    let (key, found) = self.frame(id)?;
-                    if found.width() != descriptor_width {
-                        return Err(damaged(format!("frame {id} has features of another kind")));
-                    }
-                    Ok(*loaded.entry(id).or_insert(history.add_frame(key, Arc::new(found))))
-                })?;
-                history.add(step);
-            }
-            history.set_places(self.stored_places()?.into_iter().map(|(_, place)| place).collect());
-            Ok(history)
         })
     }
 

@@ -31,6 +31,7 @@ CREATE TABLE main.interactions (
 ) STRICT;
 
 CREATE INDEX main.interactions_by_episode ON interactions (episode);
+CREATE INDEX main.demonstrations ON interactions (chooser) WHERE chooser = 'person';
 
 -- What the robot saw as an episode ended in success.
 CREATE VIEW main.goal_views AS
@@ -64,7 +65,7 @@ CREATE TABLE main.places (
 ) STRICT;
 
 -- 'revision' rises with every change to the steps or places. 'export' is 1 in an export. 'format_1_revision' is the last revision
--- that format 1 wrote.
+-- that format 1 wrote. While an import is unfinished, 'frames_before_import' and the like are the last rows from before it.
 CREATE TABLE main.properties (
   name TEXT PRIMARY KEY,
   value INTEGER NOT NULL

@@ -10,15 +10,16 @@ use super::error::{Problem, damaged, within};
 use super::format::DATABASE_FILE;
 use super::lock::lock;
 use super::migration::Layout;
+use super::unfinished::undo_unfinished;
 use super::{FrameKey, Run, RunError, meaning};
 use crate::core::parameters::{Values, parameters};
 use crate::core::{End, Ending, Outcome, Step, Verdict};
-use crate::vision::{Features, Optics, Percept, encode_jpeg};
+use crate::vision::{Features, Optics, Percept};
 
 parameters! {
     pub struct StorageSettings {
         /// The largest that the run's database may grow. There the robot stops, and nothing is deleted.
-        max_megabytes: u64 = 4096, within(1, 1_000_000);
+        max_megabytes: u64 = 16_384, within(1, 1_000_000);
     }
 }
 
@@ -62,6 +63,10 @@ impl RunWriter {
                     meaning::check_same(&run.stored_settings()?, settings)?;
                 }
             }
+            if layout == Layout::Empty {
+                // So that a failed import can give its room back.
+                run.database.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+            }
             run.database.pragma_update(None, "journal_mode", "WAL")?;
             run.database.pragma_update(None, "synchronous", "NORMAL")?;
             let transaction = run.database.unchecked_transaction()?;
@@ -74,6 +79,7 @@ impl RunWriter {
                 }
             }
             transaction.commit()?;
+            undo_unfinished(&run)?;
             Ok(Self { run, max_megabytes: storage.max_megabytes, _lock: lock })
         })
     }
@@ -90,32 +96,45 @@ impl RunWriter {
         result
     }
 
+    pub(super) fn stored_bytes(&self) -> Result<u64, Problem> {
+        Ok((self.number("PRAGMA page_count")? - self.number("PRAGMA freelist_count")?)
+            * self.number("PRAGMA page_size")?)
+    }
+
     /// Fails once the database has reached its size limit.
     pub fn check_room(&self) -> Result<(), RunError> {
         within(&self.folder, || {
-            let pages = self.number("PRAGMA page_count")? - self.number("PRAGMA freelist_count")?;
-            let bytes = pages * self.number("PRAGMA page_size")?;
-            if bytes >= self.max_megabytes * 1_000_000 { Err(Problem::Full(self.max_megabytes)) } else { Ok(()) }
+            if self.stored_bytes()? >= self.max_megabytes * 1_000_000 {
+                Err(Problem::Full(self.max_megabytes))
+            } else {
+                Ok(())
+            }
         })
-    }
-
-    /// Stores a step with its frames.
-    pub fn record(&self, step: &Step<&Percept>) -> Result<(), RunError> {
-        self.atomically(|| self.add_step(&step.try_map(|percept| self.add_frame(percept))?))
     }
 
     /// Stores a frame, unless the run has it already.
     pub fn add_frame(&self, percept: &Percept) -> Result<FrameKey, RunError> {
-        let key = FrameKey::of(percept);
-        if within(&self.folder, || self.frame_id(key))?.is_none() {
-            let pictures = within(&self.folder, || percept.pictures.iter().map(|p| Ok(encode_jpeg(p)?)).collect())?;
-            self.insert_frame(key, &percept.features, pictures)?;
-        }
-        Ok(key)
+        Ok(self.put_frame(percept)?.0)
     }
 
-    fn insert_frame(&self, key: FrameKey, features: &Features, pictures: Vec<Vec<u8>>) -> Result<(), RunError> {
+    /// Likewise, and returns its row too.
+    pub(super) fn put_frame(&self, percept: &Percept) -> Result<(FrameKey, i64), RunError> {
+        let key = FrameKey::of(percept);
+        Ok((key, self.insert_frame(key, &percept.features, || within(&self.folder, || Ok(percept.jpegs()?)))?))
+    }
+
+    /// Returns its row. The `pictures` are asked for only if it is new.
+    pub(super) fn insert_frame(
+        &self,
+        key: FrameKey,
+        features: &Features,
+        pictures: impl FnOnce() -> Result<Vec<Vec<u8>>, RunError>,
+    ) -> Result<i64, RunError> {
+        if let Some(row) = within(&self.folder, || self.frame_id(key))? {
+            return Ok(row);
+        }
         self.check_room()?;
+        let pictures = pictures()?;
         self.write(|database| {
             let keypoints = |features: &Features| postcard::to_stdvec(features.keypoints()).map_err(damaged);
             let frame = database
@@ -128,7 +147,7 @@ impl RunWriter {
             for (camera, jpeg) in (0..).zip(pictures) {
                 database.prepare_cached("INSERT INTO pictures VALUES (?, ?, ?)")?.execute((frame, camera, jpeg))?;
             }
-            Ok(())
+            Ok(frame)
         })
     }
 
@@ -220,10 +239,7 @@ impl RunWriter {
     }
 
     pub(super) fn copy_frame(&self, source: &Run, key: FrameKey, features: &Features) -> Result<(), RunError> {
-        match within(&self.folder, || self.frame_id(key))? {
-            Some(_) => Ok(()),
-            None => self.insert_frame(key, features, source.pictures(key)?),
-        }
+        self.insert_frame(key, features, || source.pictures(key)).map(drop)
     }
 
     /// Copies another run's latest goal views into this one.
@@ -246,7 +262,7 @@ impl RunWriter {
         within(&self.folder, || Ok(self.database.execute_batch(seal)?))
     }
 
-    pub(super) fn write(&self, work: impl FnOnce(&Connection) -> Result<(), Problem>) -> Result<(), RunError> {
+    pub(super) fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Problem>) -> Result<T, RunError> {
         self.atomically(|| within(&self.folder, || work(&self.database)))
     }
 

@@ -84,11 +84,13 @@ struct Columns {
 
 impl Columns {
     fn of(rows: &[[f32; COLUMNS]]) -> Self {
-        let fold = |start, join: &dyn Fn(f32, f32) -> f32| {
-            rows.iter().fold([start; COLUMNS], |so_far, row| std::array::from_fn(|x| join(so_far[x], row[x])))
-        };
-        let means = fold(0.0, &|sum, value| sum + value).map(|sum| sum / rows.len() as f32);
-        Self { means, least: fold(f32::MAX, &f32::min), most: fold(f32::MIN, &f32::max) }
+        let [mut sums, mut least, mut most] = [0.0, f32::MAX, f32::MIN].map(|start| [start; COLUMNS]);
+        for row in rows {
+            for (x, &value) in row.iter().enumerate() {
+                (sums[x], least[x], most[x]) = (sums[x] + value, least[x].min(value), most[x].max(value));
+            }
+        }
+        Self { means: sums.map(|sum| sum / rows.len() as f32), least, most }
     }
 
     fn measure(&self, strip: Range<usize>, with_extremes: bool, found: &mut Vec<f32>) {

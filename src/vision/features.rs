@@ -115,8 +115,9 @@ impl Features {
     /// Only the features in these places. Other kinds stay whole.
     pub(super) fn only(&self, places: &[usize]) -> Self {
         let keypoints = places.iter().map(|&place| self.keypoints[place]).collect();
-        let rows = places.iter().flat_map(|&place| &self.descriptors()[place * self.width()..][..self.width()]);
-        Self { others: self.others.clone(), ..Self::of_whole_rows(self.width(), rows.copied().collect(), keypoints) }
+        let rows =
+            Vec::from_iter(places.iter().map(|&place| &self.descriptors()[place * self.width()..][..self.width()]));
+        Self { others: self.others.clone(), ..Self::of_whole_rows(self.width(), rows.concat(), keypoints) }
     }
 
     pub fn len(&self) -> usize {
@@ -125,6 +126,17 @@ impl Features {
 
     pub fn is_empty(&self) -> bool {
         self.keypoints.is_empty()
+    }
+
+    /// Only the first so many, which are the strongest.
+    pub fn first(&self, most: usize) -> Self {
+        self.only(&Vec::from_iter(0..most.min(self.len())))
+    }
+
+    /// The memory that it takes, with its other kinds.
+    pub fn bytes(&self) -> usize {
+        let others: usize = self.others().map(|(_, other)| other.bytes()).sum();
+        size_of::<Self>() + self.descriptors.len() + size_of_val(self.keypoints()) + others
     }
 
     /// Bytes in each descriptor.

@@ -2,6 +2,7 @@
 //! same everywhere, so they would make every place familiar and every view the goal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -84,10 +85,10 @@ impl Fixtures {
         Self::covering(stayed.into_iter().map(|feature| cell_of(&a.keypoints()[feature], [cell; 2])), cell)
     }
 
-    /// What a run's frames, in order, show of fixtures.
-    pub fn among<F: AsRef<Features>>(frames: &[F]) -> Self {
-        let stride = frames.len().div_ceil(SAMPLE).max(1);
-        let sample: Vec<&Features> = frames.iter().step_by(stride).map(AsRef::as_ref).collect();
+    /// What a run of so many frames shows of fixtures.
+    pub fn among(frames: usize, frame: impl Fn(usize) -> Arc<Features>) -> Self {
+        let stride = frames.div_ceil(SAMPLE).max(1);
+        let sample = Vec::from_iter((0..frames).step_by(stride).map(frame));
         let points = sample.iter().flat_map(|frame| frame.keypoints());
         let extent = points.fold([1.0_f32; 2], |[width, height], point| [width.max(point.x), height.max(point.y)]);
         let cell = extent[0] / CELLS;
@@ -138,8 +139,6 @@ impl Fixtures {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
@@ -163,6 +162,10 @@ mod tests {
         (0..60).map(frame).collect()
     }
 
+    fn among(frames: &[Arc<Features>]) -> Fixtures {
+        Fixtures::among(frames.len(), |at| Arc::clone(&frames[at]))
+    }
+
     fn chassis(_: usize) -> Vec<Keypoint> {
         (0..40).map(|bolt| point(8.0 * bolt as f32, 232.0, 3.0)).collect()
     }
@@ -170,7 +173,7 @@ mod tests {
     #[test]
     fn a_chassis_is_removed_and_the_scene_is_kept() {
         let frames = drive(20.0, chassis);
-        let scenery = Fixtures::among(&frames).removed_from(&frames[7]);
+        let scenery = among(&frames).removed_from(&frames[7]);
         assert_eq!(scenery.keypoints(), drive(20.0, |_| Vec::new())[7].keypoints());
     }
 
@@ -179,13 +182,13 @@ mod tests {
         let digit =
             |place: usize, value: usize| point(10.0 + 12.0 * place as f32, 230.0, 2.0 * 1.3_f32.powi(value as i32));
         let frames = drive(20.0, |at| vec![digit(0, 1), digit(1, 2), digit(2, at % 3), digit(3, at % 7)]);
-        let fixtures = Fixtures::among(&frames);
+        let fixtures = among(&frames);
         assert!(frames.iter().all(|frame| fixtures.clear(frame).count() == frame.len() - 4));
     }
 
     #[test]
     fn neither_a_moving_scene_nor_a_robot_that_stands_still_shows_any() {
-        assert!(Fixtures::among(&drive(20.0, |_| Vec::new())).is_empty());
-        assert!(Fixtures::among(&drive(0.0, chassis)).is_empty());
+        assert!(among(&drive(20.0, |_| Vec::new())).is_empty());
+        assert!(among(&drive(0.0, chassis)).is_empty());
     }
 }

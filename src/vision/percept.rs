@@ -5,7 +5,7 @@ use std::sync::Arc;
 use image::{GenericImageView, Pixel, Rgb, imageops};
 
 use super::layout::PIXELS;
-use super::{Extractor, Features, Keypoint, Layout, Picture, Thumbnail, VisionError, resize};
+use super::{Extractor, Features, Keypoint, Layout, Picture, Thumbnail, VisionError, encode_jpeg, resize};
 
 /// A picture is cut into this many regions across, and this many down.
 const GRID: [u32; 2] = [4, 3];
@@ -98,6 +98,11 @@ impl Percept {
     /// The size that a camera's keypoints are measured in.
     pub fn extent(&self, camera: usize) -> (u32, u32) {
         self.pictures.get(camera).map_or((self.width, self.width), |picture| size_at(picture, self.width))
+    }
+
+    /// Its pictures, as a run stores them.
+    pub fn jpegs(&self) -> Result<Vec<Vec<u8>>, VisionError> {
+        self.pictures.iter().map(encode_jpeg).collect()
     }
 
     pub fn regions(&self) -> impl Iterator<Item = Region> + use<> {

@@ -58,7 +58,7 @@ impl FeatureSettings {
         Ok(Percept { pictures, width: self.width, features: Arc::new(features) })
     }
 
-    fn resized(&self, picture: Picture) -> Result<Picture, VisionError> {
+    pub fn resized(&self, picture: Picture) -> Result<Picture, VisionError> {
         let (width, height) = (u64::from(picture.width()), u64::from(picture.height()));
         if width.max(height) > MAX_ASPECT * width.min(height) || width == 0 {
             return Err(VisionError(format!(
@@ -72,7 +72,9 @@ impl FeatureSettings {
         resize(&picture, width, height)
     }
 
-    fn extractor(&self) -> Box<dyn Extractor> {
+    /// Of the local features.
+    pub fn extractor(&self) -> Box<dyn Extractor> {
+        keep_opencv_on_one_thread();
         let max_count = self.max_count;
         match self.kind {
             FeatureKind::Sift => Box::new(Sift { max_count }),

@@ -1,26 +1,22 @@
 //! What a learner costs on a task: time and memory to train, time to take in one more episode, and the delay
 //! from a frame to its decision. Times are CPU time, so other programs disturb them little.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustix::time::ClockId;
-use statrs::statistics::{Data, OrderStatistics};
 
+use super::delays::delays;
 use super::measures::{Scores, judge, seconds};
-use crate::agent::Mode;
-use crate::control::{ControlSettings, StopAfter};
-use crate::core::{Outcome, Velocity};
+use crate::control::ControlSettings;
 use crate::forest::Threads;
 use crate::learn::{Policy, Trainer};
 use crate::store::Experience;
-use crate::tasks::{Database, Experiment, FeatureCache, Pose, Session, Stepped, World};
-use crate::vision::{FeatureSettings, Picture};
+use crate::tasks::{Database, Experiment, FeatureCache, Stepped};
 
 const EPISODE_STEPS: usize = 50;
 /// Episodes driven to time decisions, and the most steps in each.
-const TIMED_EPISODES: u64 = 60;
-const TIMED_STEPS: u64 = 10;
+const TIMED: [u64; 2] = [60, 10];
 
 pub fn costs<E: Experiment<State: Send> + Send>(
     task: &E,
@@ -55,75 +51,13 @@ pub fn costs<E: Experiment<State: Send> + Send>(
         scores.push(("one_more_episode_ratio", seconds / afresh));
         scores.extend([("score_afresh", score(&policy)), ("score_refined", score(&refined))]);
     }
-    scores.extend(delays(world, settings, policy)?);
+    scores.extend(delays(world, settings, policy, TIMED)?);
     Ok(scores)
 }
 
 fn timed(learner: &mut Trainer, experience: &Experience) -> Result<(Arc<Policy>, f64)> {
     let began = seconds(ClockId::ProcessCPUTime);
     Ok((Arc::new(learner.refine(experience, &mut |_, _| ())?), seconds(ClockId::ProcessCPUTime) - began))
-}
-
-/// Drives the control loop, and sets its work on each frame beside the bare feature transform of that frame.
-fn delays(world: impl World, settings: &ControlSettings, policy: Arc<Policy>) -> Result<Scores> {
-    let mut settings = settings.clone();
-    settings.stop_after = StopAfter { episodes: TIMED_EPISODES, interactions: 0 };
-    (settings.agent.mode, settings.agent.episode.max_steps) = (Mode::Act, TIMED_STEPS);
-    let shown = Mutex::new(None);
-    let mut world = Clocked { world, features: &settings.features, shown: &shown };
-    let (mut bare, mut whole, mut steps) = (Vec::new(), Vec::new(), 0);
-    Session::new(&mut world, &settings, Some(policy))?.run(|control| {
-        let latest = shown.lock().unwrap_or_else(PoisonError::into_inner).take();
-        // Frames between episodes are never looked at.
-        let stepped = control.status().episode.steps > std::mem::replace(&mut steps, control.status().episode.steps);
-        if let Some(Shown { at, bare_seconds }) = latest.filter(|_| stepped && steps < TIMED_STEPS) {
-            whole.push(seconds(ClockId::ThreadCPUTime) - at);
-            bare.push(bare_seconds);
-        }
-    })?;
-    let (frames, mut bare, mut whole) = (bare.len(), Data::new(bare), Data::new(whole));
-    Ok(vec![
-        ("timed_frames", frames as f64),
-        ("features_median_ms", 1e3 * bare.median()),
-        ("decision_median_ratio", whole.median() / bare.median()),
-        ("decision_p99_ratio", whole.percentile(99) / bare.percentile(99)),
-    ])
-}
-
-struct Shown {
-    at: f64,
-    bare_seconds: f64,
-}
-
-/// A world that notes when it hands a frame over.
-struct Clocked<'a, W> {
-    world: W,
-    features: &'a FeatureSettings,
-    shown: &'a Mutex<Option<Shown>>,
-}
-
-impl<W: World> World for Clocked<'_, W> {
-    fn reset(&mut self) {
-        self.world.reset();
-    }
-
-    /// Episodes run to their last step, because the frame after a verdict gets no decision.
-    fn advance(&mut self, command: Velocity, seconds: f64) -> Outcome {
-        Outcome { verdict: None, ..self.world.advance(command, seconds) }
-    }
-
-    fn view(&self) -> Picture {
-        let picture = self.world.view();
-        let (copy, began) = (vec![picture.clone()], seconds(ClockId::ThreadCPUTime));
-        drop(self.features.perceive(copy));
-        let at = seconds(ClockId::ThreadCPUTime);
-        *self.shown.lock().unwrap_or_else(PoisonError::into_inner) = Some(Shown { at, bare_seconds: at - began });
-        picture
-    }
-
-    fn pose(&self) -> Pose {
-        self.world.pose()
-    }
 }
 
 fn peak_bytes() -> Option<f64> {

@@ -2,6 +2,8 @@
 
 mod campus;
 mod costs;
+mod decisions;
+mod delays;
 mod dump;
 mod experiment;
 mod forest;
@@ -20,6 +22,8 @@ pub enum Bench {
     Maze(maze::MazeBench),
     /// The V-API paper's campus, from panoramas or photographs
     Campus(campus::CampusBench),
+    /// Time a run's policy from a frame to its decision, beside SIFT alone, and print JSON
+    Decisions(decisions::DecisionsBench),
     /// Time growing and querying Extra-Trees on arrays from .npy files
     Forest(forest::ForestBench),
     /// Time finding the two nearest descriptors, on arrays from .npy files
@@ -32,6 +36,7 @@ impl Bench {
             Self::Room(bench) => bench.run(),
             Self::Maze(bench) => bench.run(),
             Self::Campus(bench) => bench.run(),
+            Self::Decisions(bench) => bench.run(),
             Self::Forest(bench) => bench.run(),
             Self::Matching(bench) => bench.run(),
         }

@@ -1,6 +1,7 @@
 //! The stored views, filed by the leaves that their descriptors reach.
 //! New views drop into the leaves that are there, so no tree is regrown for them.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
@@ -10,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::{Mark, Marker};
 use super::settings::HybridSettings;
+use super::shelves::{Entry, Pile, Shelf, Shelves};
 use crate::core::simd::{accelerated, prefetch};
-use crate::forest::{Forest, GrowError, Grower, Job, Recipe, Tree};
-use crate::store::{Experience, FrameId};
+use crate::forest::{Forest, GrowError, Grower, Job, Recipe};
 use crate::vision::Features;
 
 /// The forest is grown on about this many descriptors or more, and the rest are dropped into its leaves.
@@ -21,8 +22,18 @@ const ENOUGH_ROWS: usize = 100_000;
 /// The most descriptors read from one leaf. Only a crowd of equal descriptors makes a leaf so large.
 const MOST_PER_LEAF: usize = 256;
 
+/// A feature reads no further trees once it has this many mates. In such a crowd, each tree gives much the same ones.
+const ENOUGH_MATES: usize = 512;
+/// The pile is put away once it has this many descriptors, and at once while the shelves have fewer than the second.
+const MOST_PILED: usize = 1 << 16;
+const FEW_SHELVED: usize = 1 << 18;
+/// So many views go down a tree together, while it is in the cache.
+const PROBED_TOGETHER: usize = 64;
+/// A feature is telling if at most so many of its view's first so many are like it.
+const MOST_ALIKE: usize = 6;
+const MOST_COMPARED: usize = 100;
 /// A view's shift is told from features whose signatures differ in at most this many bits, if there are enough.
-const SAME_BITS: u32 = 20;
+pub const SAME_BITS: u32 = 20;
 const FEWEST_SHIFTS: usize = 5;
 
 /// Marks lie all over memory, so each is asked for this many before it is needed.
@@ -40,111 +51,143 @@ pub struct Matches<'a> {
     pub coverage: f32,
 }
 
-/// The descriptors in each leaf of one tree.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Shelf {
-    /// Where each node's members begin, and then where the last one's end.
-    starts: Vec<u32>,
-    members: Vec<u32>,
+/// All that an index needs of a view, to file it or to look it up.
+#[derive(Clone)]
+pub struct Probe {
+    marks: Vec<Mark>,
+    /// By tree, and then by feature.
+    leaves: Vec<Vec<u32>>,
 }
 
-impl Shelf {
-    fn leaf(&self, node: u32) -> &[u32] {
-        &self.members[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+impl Probe {
+    pub fn features(&self) -> usize {
+        self.marks.len()
     }
 
-    /// This shelf with more descriptors, numbered on from the last, in the given leaves.
-    fn with(&self, leaves: &[u32]) -> Self {
-        let mut added = vec![0; self.starts.len() - 1];
-        leaves.iter().for_each(|&leaf| added[leaf as usize] += 1);
-        let mut members = Vec::with_capacity(self.members.len() + leaves.len());
-        let mut starts = Vec::with_capacity(self.starts.len());
-        let mut free = Vec::with_capacity(added.len());
-        for (node, added) in (0..).zip(added) {
-            starts.push(members.len() as u32);
-            members.extend_from_slice(self.leaf(node));
-            free.push(members.len());
-            members.resize(members.len() + added, 0);
-        }
-        starts.push(members.len() as u32);
-        for (number, &leaf) in (self.members.len() as u32..).zip(leaves) {
-            members[free[leaf as usize]] = number;
-            free[leaf as usize] += 1;
-        }
-        Self { starts, members }
+    /// Whether each feature has few like it in its own view. A patch of bare wall has many, and says nothing of the place.
+    pub fn telling_features(&self) -> Vec<bool> {
+        accelerated(
+            #[inline(always)]
+            || {
+                let mut each = Vec::with_capacity(self.marks.len());
+                for mark in &self.marks {
+                    let mut alike = 0;
+                    for other in self.marks.iter().take(MOST_COMPARED) {
+                        alike += usize::from(mark.unlikeness(other) <= SAME_BITS);
+                    }
+                    each.push(alike <= MOST_ALIKE);
+                }
+                each
+            },
+        )
+    }
+
+    /// Keeps only so many features, the strongest.
+    pub fn truncate(&mut self, most: usize) {
+        self.marks = self.marks.iter().take(most).copied().collect();
+        self.leaves.iter_mut().for_each(|leaves| *leaves = leaves.iter().take(most).copied().collect());
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Index {
-    width: usize,
-    forest: Arc<Forest>,
-    marker: Marker,
-    shelves: Vec<Shelf>,
-    /// Each stored descriptor, and its view.
-    marks: Vec<(Mark, u32)>,
+    pub(super) width: usize,
+    pub(super) forest: Arc<Forest>,
+    pub(super) marker: Marker,
+    pub(super) shelves: Arc<Shelves>,
+    pub(super) pile: Arc<Pile>,
     /// How many descriptors each view has.
-    sizes: Vec<u32>,
+    pub(super) sizes: Vec<u32>,
 }
 
 impl Index {
-    /// An empty index whose forest suits `frames`. A random target for each makes the trees tell frames apart.
+    /// An empty index whose forest suits so many `views`, which have so many `rows` of descriptors in all. A random target
+    /// for each makes the trees tell views apart.
     pub fn grow(
-        experience: &Experience,
-        frames: &[FrameId],
+        (views, rows): (usize, usize),
+        view: impl Fn(usize) -> Arc<Features> + Sync + Send,
         settings: &HybridSettings,
         seed: u64,
         grower: &dyn Grower,
     ) -> Result<Self, GrowError> {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let features: Vec<&Features> = frames.iter().map(|&frame| experience.frame(frame)).collect();
-        let rows: usize = features.iter().map(|frame| frame.len()).sum();
         let stride = (rows / ENOUGH_ROWS).clamp(1, (settings.leaf_size / 8).max(1));
-        let mut targets = vec![None; experience.frames().len()];
-        for frame in frames.iter().step_by(stride) {
-            targets[frame.0] = Some(rng.random());
-        }
+        let frames: Vec<_> = (0..views).into_par_iter().step_by(stride).map(view).collect();
+        let targets = frames.iter().map(|_| Some(rng.random())).collect();
         let recipe = Recipe { trees: settings.trees, min_split: settings.leaf_size / stride, seed };
-        let width = experience.descriptor_width();
-        let forest = grower.grow(&[Job { frames: experience.frames(), targets, recipe }])?.remove(0);
-        let empty = |tree: &Tree| Shelf { starts: vec![0; tree.node_count() + 1], members: Vec::new() };
-        let shelves = forest.trees().iter().map(empty).collect();
-        let marker = Marker::fit(&features, width, &mut rng);
-        Ok(Self { width, forest: Arc::new(forest), marker, shelves, marks: Vec::new(), sizes: Vec::new() })
+        let forest = Arc::new(grower.grow(&[Job { frames: &frames, targets, recipe }])?.remove(0));
+        let by_tree = forest.trees().iter().map(|tree| Shelf::empty(tree.node_count())).collect();
+        let (shelves, pile) =
+            (Arc::new(Shelves { by_tree, entries: Vec::new() }), Arc::new(Pile::empty(settings.trees)));
+        let width = frames.first().map_or(1, |frame| frame.width());
+        Ok(Self { width, forest, marker: Marker::fit(&frames, width, &mut rng), shelves, pile, sizes: Vec::new() })
+    }
+
+    pub fn probe(&self, features: &Features) -> Probe {
+        let leaves = self.forest.trees().iter().map(|tree| tree.leaves(features.matrix())).collect();
+        Probe { marks: self.marker.marks(features), leaves }
+    }
+
+    /// Of many views, on the current rayon pool. Only a few are read at a time.
+    pub fn probes<T: Sync>(&self, views: &[T], read: impl Fn(&T) -> Arc<Features> + Sync) -> Vec<Probe> {
+        let together = |views: &[T]| {
+            let views = Vec::from_iter(views.iter().map(&read));
+            let mut probes =
+                Vec::from_iter(views.iter().map(|view| Probe { marks: self.marker.marks(view), leaves: Vec::new() }));
+            for tree in self.forest.trees() {
+                probes.iter_mut().zip(&views).for_each(|(probe, view)| probe.leaves.push(tree.leaves(view.matrix())));
+            }
+            probes
+        };
+        views.par_chunks(PROBED_TOGETHER).flat_map_iter(together).collect()
     }
 
     /// This index with more views, numbered on from the last.
-    pub fn with(&self, views: &[&Features]) -> Self {
-        let file = |(tree, shelf): (&Tree, &Shelf)| {
-            shelf.with(&views.iter().flat_map(|view| tree.leaves(view.matrix())).collect::<Vec<_>>())
-        };
-        let shelves = self.forest.trees().par_iter().zip(&self.shelves).map(file).collect();
-        let mut marks = Vec::with_capacity(self.marks.len() + views.iter().map(|view| view.len()).sum::<usize>());
-        marks.extend_from_slice(&self.marks);
-        for (number, view) in (self.sizes.len() as u32..).zip(views) {
-            marks.extend(self.marker.marks(view).into_iter().map(|mark| (mark, number)));
+    pub fn with(&self, views: &[Probe]) -> Self {
+        let piled = self.pile.entries.len() + views.iter().map(Probe::features).sum::<usize>();
+        self.filing(views, piled > MOST_PILED)
+    }
+
+    /// Likewise, for one that will soon be dropped, and is not worth copying the shelves for.
+    pub fn briefly_with(&self, views: &[Probe]) -> Self {
+        self.filing(views, false)
+    }
+
+    fn filing(&self, views: &[Probe], shelve: bool) -> Self {
+        let numbered = (self.sizes.len() as u32..).zip(views);
+        let entries = numbered.flat_map(|(view, probe)| probe.marks.iter().map(move |&mark| Entry { mark, view }));
+        let leaves = |tree: usize| views.iter().flat_map(move |view| &view.leaves[tree]).copied();
+        let mut index = self.clone();
+        index.sizes.extend(views.iter().map(|view| view.features() as u32));
+        if shelve || self.shelves.entries.len() < FEW_SHELVED {
+            index.shelves = Arc::new(self.shelves.with(&self.pile, entries, leaves));
+            index.pile = Arc::new(Pile::empty(self.pile.by_tree.len()));
+        } else {
+            index.pile = Arc::new(self.pile.with(&self.shelves, entries, leaves));
         }
-        let sizes = self.sizes.iter().copied().chain(views.iter().map(|view| view.len() as u32)).collect();
-        Self { width: self.width, forest: self.forest.clone(), marker: self.marker.clone(), shelves, marks, sizes }
+        index
     }
 
     pub fn view_count(&self) -> usize {
         self.sizes.len()
     }
 
+    pub fn descriptor_count(&self) -> usize {
+        self.shelves.entries.len() + self.pile.entries.len()
+    }
+
     pub fn is_valid(&self, width: usize) -> bool {
-        let fits = |(tree, shelf): (&Tree, &Shelf)| {
-            shelf.starts.len() == tree.node_count() + 1
-                && shelf.starts.is_sorted()
-                && shelf.starts.last().is_some_and(|&end| end as usize == shelf.members.len())
-                && shelf.members.iter().all(|&member| (member as usize) < self.marks.len())
-        };
         self.width == width
             && self.forest.is_valid(width)
             && self.marker.is_valid(width)
-            && self.shelves.len() == self.forest.trees().len()
-            && self.forest.trees().iter().zip(&self.shelves).all(fits)
-            && self.marks.iter().all(|&(_, view)| (view as usize) < self.sizes.len())
+            && self.shelves.is_valid(self.forest.trees().iter().map(|tree| tree.node_count()))
+            && self.pile.is_valid(&self.shelves)
+            && self
+                .shelves
+                .entries
+                .iter()
+                .chain(&self.pile.entries)
+                .all(|entry| (entry.view as usize) < self.sizes.len())
     }
 
     /// How many descriptors a view has.
@@ -158,14 +201,17 @@ impl Index {
 
     /// How far to the right the scene lies among `marks`, beside where a stored view has it. `None` if few match.
     pub fn sideways(&self, marks: &[Mark], view: u32) -> Option<f64> {
-        let stored = &self.marks[self.marks.partition_point(|(_, of)| *of < view)..];
-        let stored = &stored[..stored.partition_point(|(_, of)| *of <= view)];
+        let is_piled = self.pile.entries.first().is_some_and(|first| first.view <= view);
+        let stored = if is_piled { &self.pile.entries } else { &self.shelves.entries };
+        let stored = &stored[stored.partition_point(|entry| entry.view < view)..];
+        let stored = &stored[..stored.partition_point(|entry| entry.view <= view)];
         let shifts = accelerated(
             #[inline(always)]
             || {
                 let mut shifts = Vec::new();
                 for mark in marks {
-                    let nearest = stored.iter().map(|(mate, _)| (mark.unlikeness(mate), mark.right_of(mate))).min();
+                    let nearest =
+                        stored.iter().map(|mate| (mark.unlikeness(&mate.mark), mark.right_of(&mate.mark))).min();
                     shifts.extend(nearest.filter(|(bits, _)| *bits <= SAME_BITS).map(|(_, shift)| shift));
                 }
                 shifts.sort_unstable();
@@ -178,11 +224,12 @@ impl Index {
 
     /// Shows `visit` each feature's matches in turn: the stored features that share a leaf with it, and whose
     /// signatures differ from its own in fewer than `bits_limit` bits.
-    pub fn for_each_feature(&self, features: &Features, bits_limit: u32, mut visit: impl FnMut(Matches)) {
-        let (members, spans) = self.leaf_mates(features);
-        let [mut views, mut bits, mut shifts] = [(); 3].map(|()| vec![0; self.shelves.len() * MOST_PER_LEAF]);
+    pub fn for_each_feature(&self, probe: &Probe, bits_limit: u32, mut visit: impl FnMut(Matches)) {
+        let (members, spans) = self.leaf_mates(probe);
+        let (shelved, piled) = (&self.shelves.entries[..], &self.pile.entries[..]);
+        let [mut views, mut bits, mut shifts] = [(); 3].map(|()| vec![0; ENOUGH_MATES + 2 * MOST_PER_LEAF]);
         let mut start = 0;
-        for (mark, (end, coverage)) in self.marker.marks(features).into_iter().zip(spans) {
+        for (mark, (end, coverage)) in probe.marks.iter().zip(spans) {
             let (own, ahead) = (&members[start..end], &members[start + LOOK_AHEAD..]);
             let [views, bits, shifts] = [&mut views, &mut bits, &mut shifts].map(|column| &mut column[..own.len()]);
             let count = accelerated(
@@ -191,8 +238,11 @@ impl Index {
                     // Written without branches, since whether a mate matches cannot be predicted.
                     let mut count = 0;
                     for (&member, &ahead) in own.iter().zip(ahead) {
-                        prefetch(&self.marks, ahead as usize);
-                        let (mate, view) = &self.marks[member as usize];
+                        prefetch(shelved, ahead as usize);
+                        let member = member as usize;
+                        let (entries, first) =
+                            select_unpredictable(member < shelved.len(), (shelved, 0), (piled, shelved.len()));
+                        let Entry { mark: mate, view } = &entries[member - first];
                         let unlikeness = mark.unlikeness(mate);
                         (views[count], bits[count], shifts[count]) = (*view, unlikeness, mate.place());
                         count += usize::from(unlikeness < bits_limit);
@@ -211,28 +261,37 @@ impl Index {
 
     /// The members of every leaf that each feature reaches, then [`LOOK_AHEAD`] zeros; and for each feature, where
     /// its members end and their [`Matches::coverage`].
-    fn leaf_mates(&self, features: &Features) -> (Vec<u32>, Vec<(usize, f32)>) {
-        let leaves: Vec<Vec<u32>> = self.forest.trees().iter().map(|tree| tree.leaves(features.matrix())).collect();
+    fn leaf_mates(&self, probe: &Probe) -> (Vec<u32>, Vec<(usize, f32)>) {
+        let mut crowds = vec![[&[][..]; 2]; probe.features() * probe.leaves.len()];
         // Each loop only loads, so that the processor can wait for many cache misses at once.
-        let shelved = |feature: usize| self.shelves.iter().zip(&leaves).map(move |(shelf, of)| shelf.leaf(of[feature]));
-        let crowds: Vec<&[u32]> = (0..features.len()).flat_map(shelved).collect();
+        for (tree, leaves) in probe.leaves.iter().enumerate() {
+            let (shelf, heap) = (&self.shelves.by_tree[tree], &self.pile.by_tree[tree]);
+            crowds.chunks_mut(probe.leaves.len()).zip(leaves).for_each(|(own, &leaf)| own[tree][0] = shelf.leaf(leaf));
+            crowds.chunks_mut(probe.leaves.len()).zip(leaves).for_each(|(own, &leaf)| own[tree][1] = heap.leaf(leaf));
+        }
         let read = |crowd: &&[u32]| crowd.len().min(MOST_PER_LEAF);
-        let mut members = Vec::with_capacity(LOOK_AHEAD + crowds.iter().map(read).sum::<usize>());
-        let mut spans = Vec::with_capacity(features.len());
-        let mut by_feature = crowds.chunks(self.shelves.len()).peekable();
+        let mut members = Vec::with_capacity(LOOK_AHEAD + crowds.as_flattened().iter().map(read).sum::<usize>());
+        let mut spans = Vec::with_capacity(probe.features());
+        let mut by_feature = crowds.chunks(probe.leaves.len()).peekable();
         while let Some(crowds) = by_feature.next() {
-            for next in by_feature.peek().copied().unwrap_or_default() {
+            for [next, _] in by_feature.peek().copied().unwrap_or_default() {
                 (0..read(next)).step_by(MEMBERS_PER_LINE).for_each(|place| prefetch(next, place));
             }
-            let start = members.len();
-            for crowd in crowds {
-                match crowd.len().div_ceil(MOST_PER_LEAF) {
-                    0 | 1 => members.extend_from_slice(crowd),
-                    // An even sample, and another for each feature, so that no few views stand for the whole crowd.
-                    stride => members.extend(crowd[spans.len() % stride..].iter().step_by(stride)),
+            let (start, mut all) = (members.len(), 0);
+            for leaf in crowds {
+                if members.len() - start >= ENOUGH_MATES {
+                    break;
                 }
+                let count = leaf[0].len() + leaf[1].len();
+                match count.div_ceil(MOST_PER_LEAF) {
+                    0 | 1 => leaf.iter().for_each(|part| members.extend_from_slice(part)),
+                    // An even sample, and another for each feature, so that no few views stand for the whole crowd.
+                    stride => leaf
+                        .iter()
+                        .for_each(|part| members.extend(part.iter().skip(spans.len() % stride).step_by(stride))),
+                }
+                all += count;
             }
-            let all: usize = crowds.iter().map(|crowd| crowd.len()).sum();
             spans.push((members.len(), (members.len() - start) as f32 / all.max(1) as f32));
         }
         members.extend([0; LOOK_AHEAD]);

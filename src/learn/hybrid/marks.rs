@@ -1,7 +1,9 @@
 //! A feature cut down to what matching needs: a 128-bit signature of its descriptor, and its place in the picture.
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -19,7 +21,8 @@ const CROWD: usize = SAMPLE / 32;
 /// A place is coded so that the furthest sampled keypoint lies this far from the corner.
 const EXTENT: f32 = 240.0;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Pod, Zeroable)]
+#[repr(C)]
 pub struct Mark {
     signature: [u8; BITS / 8],
     x: u8,
@@ -66,8 +69,8 @@ pub struct Marker {
 
 impl Marker {
     /// Thresholds are quantiles of the columns, so each bit tells much whatever the kind of feature.
-    pub fn fit(frames: &[&Features], width: usize, rng: &mut ChaCha8Rng) -> Self {
-        let seen: Vec<&&Features> = frames.iter().filter(|frame| !frame.is_empty()).collect();
+    pub fn fit(frames: &[Arc<Features>], width: usize, rng: &mut ChaCha8Rng) -> Self {
+        let seen: Vec<&Arc<Features>> = frames.iter().filter(|frame| !frame.is_empty()).collect();
         let mut draw = || -> (&[u8], Keypoint) {
             let frame = seen[rng.random_range(0..seen.len())];
             let row = rng.random_range(0..frame.len());

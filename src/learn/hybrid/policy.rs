@@ -34,21 +34,11 @@ pub struct HybridPolicy {
     pub(super) lost_below: f32,
     /// Some stored view had no features.
     pub(super) knows_blank: bool,
-    /// These two are written after the rest, since format 1 has neither.
-    #[serde(skip)]
     pub(super) steering: Arc<Steering>,
-    #[serde(skip)]
     pub(super) cues: Arc<CuePolicy>,
 }
 
 impl HybridPolicy {
-    /// Reads what follows the rest of it in a file.
-    pub(in crate::learn) fn take_additions<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
-        let rest;
-        ((self.steering, self.cues), rest) = postcard::take_from_bytes(bytes).ok()?;
-        Some(rest)
-    }
-
     /// An assessment, and whether the picture as a whole had a larger part in it than the recalled views.
     fn judge(&self, features: &Features, recalled: &Recollection) -> (Assessment, bool) {
         let weights = Vec::from_iter(sharpened(&recalled.alike, POWER));
@@ -135,8 +125,8 @@ impl ValueFunction for HybridPolicy {
         Algorithm::Hybrid
     }
 
-    fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        postcard::to_stdvec(&(self, &self.steering, &self.cues))
+    fn write(&self, out: &mut dyn std::io::Write) -> postcard::Result<()> {
+        postcard::to_io(self, out).map(drop)
     }
 
     fn interactions(&self) -> Option<u64> {
@@ -159,13 +149,13 @@ impl ValueFunction for HybridPolicy {
     }
 
     fn assess(&self, features: &Features) -> Assessment {
-        self.judge(features, &self.search.recall(&self.index, features, None)).0
+        self.judge(features, &self.search.recall(&self.index, features)).0
     }
 
     /// A feature weighs what its votes gave to recalled views in which the chosen action leads. Where the picture as a
     /// whole decided, none does.
     fn explain(&self, features: &Features) -> Vec<Evidence> {
-        let recalled = self.search.recall(&self.index, features, None);
+        let recalled = self.search.recall(&self.index, features);
         let (found, by_whole_picture) = self.judge(features, &recalled);
         if by_whole_picture {
             return Vec::new();

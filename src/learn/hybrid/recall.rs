@@ -1,7 +1,7 @@
 //! The search for stored views like a given one. Each feature ranks the views that share a leaf with it,
 //! and votes for the nearest few by their lead over the rest, so a common feature says little.
 
-use super::index::{Index, Matches};
+use super::index::{Index, Matches, Probe};
 use crate::vision::Features;
 
 /// Distances are counted in this many parts of a bit.
@@ -58,15 +58,27 @@ pub struct Search {
 }
 
 impl Search {
-    /// `except` leaves one stored view out.
-    pub fn recall(self, index: &Index, features: &Features, except: Option<u32>) -> Recollection {
+    pub fn recall(self, index: &Index, features: &Features) -> Recollection {
+        self.recall_probe(index, &index.probe(features), None, |_| ())
+    }
+
+    /// `except` leaves one stored view out. Each feature's matches are also shown to `watch`.
+    pub fn recall_probe(
+        self,
+        index: &Index,
+        probe: &Probe,
+        except: Option<u32>,
+        mut watch: impl FnMut(&Matches),
+    ) -> Recollection {
         let per_shift = (PARTS_PER_SHIFT * self.overlap).round() as u32;
         let most_votes = (VOTES * (1.0 + self.overlap)) as usize;
-        let mut votes = Vec::with_capacity(features.len() * most_votes);
+        let mut votes = Vec::with_capacity(probe.features() * most_votes);
         let mut nearest = vec![u32::MAX; index.view_count()];
         let mut ranked: Vec<(u32, u32)> = Vec::new();
         let (mut feature, mut known, mut crowded) = (0, 0, 0);
-        index.for_each_feature(features, CHANCE_BITS, |Matches { views, bits, shifts, coverage }| {
+        index.for_each_feature(probe, CHANCE_BITS, |matches| {
+            watch(&matches);
+            let Matches { views, bits, shifts, coverage } = matches;
             ranked.resize(views.len(), (0, 0));
             let (mut count, mut fewest_bits) = (0, u32::MAX);
             let (nearest, slots) = (nearest.as_mut_slice(), ranked.as_mut_slice());
@@ -96,8 +108,8 @@ impl Search {
             crowded += u32::from(rest < PARTS * CROWDED_BITS);
             feature += 1;
         });
-        let share = |count: u32| count as f32 / features.len().max(1) as f32;
-        let alike = self.count(index, &votes, features.len());
+        let share = |count: u32| count as f32 / probe.features().max(1) as f32;
+        let alike = self.count(index, &votes, probe.features());
         Recollection { votes, alike, familiarity: share(known), crowding: share(crowded) * self.overlap }
     }
 

@@ -2,6 +2,7 @@
 //! section 2.2. Presence never changes, so it is computed once for each frame and candidate, and kept as bits.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -38,7 +39,7 @@ impl Candidates {
         let mut candidates = Self {
             width: experience.descriptor_width(),
             squared_radius: (radius * radius) as u32,
-            drawn_from: experience.frames().len(),
+            drawn_from: experience.frame_count(),
             wanted: settings.candidates,
             ..Self::default()
         };
@@ -48,12 +49,12 @@ impl Candidates {
 
     /// Drawing afresh each time that the frames double keeps the total cost in proportion to their number.
     pub fn are_outgrown_by(&self, experience: &Experience) -> bool {
-        experience.frames().len() >= 2 * self.drawn_from
+        experience.frame_count() >= 2 * self.drawn_from
     }
 
     /// Takes in the new frames, and samples them as densely as the frames of the draw.
     pub fn extend(&mut self, experience: &Experience, rng: &mut ChaCha8Rng) {
-        let (old_count, new_frames) = (self.count(), self.presence.len()..experience.frames().len());
+        let (old_count, new_frames) = (self.count(), self.presence.len()..experience.frame_count());
         self.sample(&described(experience, new_frames.clone()), self.wanted * new_frames.len() / self.drawn_from, rng);
         self.presence.resize(new_frames.end, Vec::new());
         self.detect(experience, 0..new_frames.start, old_count);
@@ -61,7 +62,7 @@ impl Candidates {
     }
 
     /// A descriptor within half the radius of a candidate would be nearly the same test, and is passed over.
-    fn sample(&mut self, frames: &[&Features], wanted: usize, rng: &mut ChaCha8Rng) {
+    fn sample(&mut self, frames: &[Arc<Features>], wanted: usize, rng: &mut ChaCha8Rng) {
         let full = self.descriptors.len() + wanted * self.width;
         let available: usize = frames.iter().map(|frame| frame.len()).sum();
         for _ in 0..(4 * wanted.min(available)).div_ceil(BATCH) {
@@ -79,12 +80,14 @@ impl Candidates {
     fn detect(&mut self, experience: &Experience, frames: Range<usize>, first: usize) {
         let queries = Queries::new(self.width, &self.descriptors[first * self.width..]);
         let (words, squared_radius) = (self.count().div_ceil(64), self.squared_radius);
-        self.presence[frames.clone()].par_iter_mut().zip(&experience.frames()[frames]).for_each(|(bits, frame)| {
-            bits.resize(words, 0);
-            for (candidate, distance) in (first..).zip(queries.nearest_distances(frame.descriptors())) {
-                bits[candidate / 64] |= u64::from(distance <= squared_radius) << (candidate % 64);
-            }
-        });
+        self.presence[frames.clone()].par_iter_mut().zip(experience.frames_from(frames.start)).for_each(
+            |(bits, frame)| {
+                bits.resize(words, 0);
+                for (candidate, distance) in (first..).zip(queries.nearest_distances(frame.descriptors())) {
+                    bits[candidate / 64] |= u64::from(distance <= squared_radius) << (candidate % 64);
+                }
+            },
+        );
     }
 
     pub fn count(&self) -> usize {
@@ -122,11 +125,11 @@ impl Candidates {
 }
 
 /// Those of the frames that have features.
-fn described(experience: &Experience, frames: Range<usize>) -> Vec<&Features> {
-    experience.frames()[frames].iter().map(|frame| &**frame).filter(|frame| !frame.is_empty()).collect()
+fn described(experience: &Experience, frames: Range<usize>) -> Vec<Arc<Features>> {
+    frames.map(|frame| experience.frame(FrameId(frame))).filter(|frame| !frame.is_empty()).collect()
 }
 
-fn random_descriptors(frames: &[&Features], count: usize, rng: &mut ChaCha8Rng) -> Vec<u8> {
+fn random_descriptors(frames: &[Arc<Features>], count: usize, rng: &mut ChaCha8Rng) -> Vec<u8> {
     let one = |_| frames.choose(rng).and_then(|frame| frame.rows().nth(rng.random_range(0..frame.len())));
     (0..count).filter_map(one).flatten().copied().collect()
 }
@@ -134,7 +137,7 @@ fn random_descriptors(frames: &[&Features], count: usize, rng: &mut ChaCha8Rng) 
 /// The median distance from a descriptor to the nearest in a frame that does not hold it. Measuring the radius
 /// against this lets one setting serve every kind of feature.
 fn usual_distance(experience: &Experience, rng: &mut ChaCha8Rng) -> f64 {
-    let frames = described(experience, 0..experience.frames().len());
+    let frames = described(experience, 0..experience.frame_count());
     let queries = Queries::new(experience.descriptor_width(), &random_descriptors(&frames, BATCH, rng));
     let searched = frames.iter().step_by(frames.len().div_ceil(CALIBRATION_FRAMES).max(1));
     let mut distances: Vec<u32> =

@@ -72,7 +72,7 @@ impl Rlvc {
     /// Steps 2 to 4: solve the mapped MDP and split its aliased classes, until none is left.
     fn remove_aliasing(&mut self, experience: &Experience, watch: &mut dyn FnMut(Iteration)) -> MappedMdp {
         let mut settled = BTreeSet::new();
-        let mut frame_values = vec![0.0; experience.frames().len()];
+        let mut frame_values = vec![0.0; experience.frame_count()];
         let mut number = 0;
         loop {
             let model = MappedMdp::solve(experience, &self.classifier, self.discount, &frame_values);

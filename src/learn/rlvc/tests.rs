@@ -21,7 +21,7 @@ fn explore(
     steps: usize,
     mut rule: impl FnMut(usize, usize, &mut ChaCha8Rng) -> (f64, Option<usize>),
 ) {
-    let rng = &mut ChaCha8Rng::seed_from_u64(experience.frames().len() as u64);
+    let rng = &mut ChaCha8Rng::seed_from_u64(experience.frame_count() as u64);
     for _ in 0..steps {
         let (state, action) = (rng.random_range(0..STATES), rng.random_range(0..2));
         let (reward, next) = rule(state, action, rng);
@@ -97,7 +97,7 @@ fn pruning_merges_states_that_act_alike_and_changes_no_decision() {
     let [whole, pruned] =
         [false, true].map(|prune| learned(&RlvcSettings { prune, ..Default::default() }, &experience));
     assert_eq!((whole.classes().len(), pruned.classes().len()), (STATES, 2));
-    assert!(experience.frames().iter().all(|frame| whole.assess(frame).best() == pruned.assess(frame).best()));
+    assert!(experience.frames().all(|frame| whole.assess(&frame).best() == pruned.assess(&frame).best()));
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn an_untried_action_is_not_the_favourite_where_rewards_are_negative() {
     let frame = experience.add_frame(Arc::new(Features::from_rows(WIDTH, vec![7; WIDTH])));
     experience.add(Interaction { frame, action: ActionId(1), reward: -5.0, next: None, demonstrated: false });
     let policy = learned(&RlvcSettings::default(), &experience);
-    for features in [experience.frame(frame), &Features::from_rows(WIDTH, Vec::new())] {
+    for features in [&*experience.frame(frame), &Features::from_rows(WIDTH, Vec::new())] {
         assert_eq!(policy.assess(features).best(), ActionId(1));
     }
 }

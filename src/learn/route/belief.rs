@@ -23,6 +23,8 @@ const SAME: f32 = 0.2;
 /// While fewer features than this agree with the leader, the view is compared with so many stored ones.
 const CERTAIN: usize = 30;
 const SEARCHED: usize = 160;
+/// With more, only so many rivals are followed.
+const RIVALS_WHEN_CERTAIN: usize = 2;
 /// Once the views have jumped, a guess has this many metres left.
 const AFTER_A_JUMP: f32 = 0.25;
 
@@ -68,20 +70,22 @@ impl Belief {
         self.extend_trail(map, &step);
         // Guesses that were there first have the first chance.
         self.promote(map);
-        if self.leader.as_ref().is_none_or(|leader| leader.agreeing() < CERTAIN) {
+        let is_certain = self.leader.as_ref().is_some_and(|leader| leader.agreeing() >= CERTAIN);
+        if !is_certain {
             let stations = routes.gazetteer.stations_like(map, features, SEARCHED);
             self.rivals.extend(search(map, &look, stations.filter(|&station| of_use(station))));
             self.promote(map);
         }
         self.rivals.retain(|rival| rival.is_tenable(map));
         self.rivals.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let most = if is_certain { RIVALS_WHEN_CERTAIN } else { MOST_GUESSES };
         for rival in std::mem::take(&mut self.rivals) {
             let is_same = |other: &Guess| {
                 map.around(other.track.station, NEARBY).contains(&rival.track.station)
                     && effort(&other.track.estimate.pose.inv_mul(&rival.track.estimate.pose)) < SAME
             };
             let is_new = !self.rivals.iter().chain(&self.leader).any(is_same);
-            self.rivals.extend((is_new && self.rivals.len() < MOST_GUESSES).then_some(rival));
+            self.rivals.extend((is_new && self.rivals.len() < most).then_some(rival));
         }
     }
 

@@ -15,6 +15,8 @@ const CALIBRATION_SPAN: usize = 8;
 const USUAL_TURN: f32 = 0.2;
 /// Tilts are tried coarsely and then finely: so many each way, so many degrees apart.
 const TILT_SEARCHES: [(i8, f32); 2] = [(15, 3.0), (4, 0.5)];
+/// The focal length is found from at most this many views.
+const MOST_VIEWS: usize = 5000;
 /// Lenses are compared on this many pairs of views that turn, and as many others.
 const SAMPLE: usize = 16;
 
@@ -32,7 +34,7 @@ fn fitted_turn(lens: &Lens, pairs: &Pairs, step: &Pose) -> f32 {
 impl Drive<'_> {
     /// The lens that suits it best.
     pub fn calibrate(&self, centre: [f32; 2]) -> Lens {
-        let neighbours = self.neighbours();
+        let neighbours: Vec<Pairs> = self.neighbours().take(MOST_VIEWS).collect();
         let mut lens = (0..3).fold(Lens::usual(centre), |lens, _| self.focused(lens, &neighbours, rough_turn));
         for (most, degrees) in TILT_SEARCHES {
             // The least change comes first, and wins a tie.

@@ -31,19 +31,23 @@ pub fn outings<'a>(
     let traced =
         Vec::from_iter(steps.filter_map(|at| Some((at, &experience.interactions()[at], experience.trace(at)?))));
     let follows = |step: &Interaction, following: &Interaction, same_episode: bool| {
-        let is_near =
-            |next| match passage(lens, experience.frame(next), experience.frame(following.frame), &Pose::identity()) {
-                Passage::Seen(_) => true,
-                Passage::Unknown => same_episode,
-                Passage::Broken => false,
-            };
+        let is_near = |next| match passage(
+            lens,
+            &experience.frame(next),
+            &experience.frame(following.frame),
+            &Pose::identity(),
+        ) {
+            Passage::Seen(_) => true,
+            Passage::Unknown => same_episode,
+            Passage::Broken => false,
+        };
         (same_episode || !by_episode) && step.next.is_some_and(|next| next == following.frame || is_near(next))
     };
     let drives = traced.chunk_by(|a, b| follows(a.1, b.1, a.2.episode == b.2.episode && a.0 + 1 == b.0));
     let outing = |steps: &[(usize, &Interaction, Trace)]| {
         let (first, last) = (steps.first()?, steps.last()?);
         Some(Outing {
-            drive: Drive::of(steps.iter().map(|(_, step, trace)| (experience.frame(step.frame), trace.motion))),
+            drive: Drive::of(experience, steps.iter().map(|(_, step, trace)| (step.frame, trace.motion))),
             steps: first.0..last.0 + 1,
             demonstrated: steps.iter().all(|(_, step, _)| step.demonstrated),
             verdict: last.1.outcome().verdict,

@@ -1,12 +1,11 @@
 //! Where a view was taken from, given its matches with landmarks. Matches count only if they agree on one pose.
 
-use std::f32::consts::TAU;
-
 use nalgebra::{Matrix2, Matrix2x4, Matrix3, Matrix4, Vector2, Vector3, Vector4};
 
 use super::lens::Ray;
 use super::map::{Landmark, Pose};
 use super::parallax::{MOST_NOD, USUAL_NEARNESS, densest};
+use crate::core::wrapped;
 
 /// The search for a first guess tries this many places, out to this many standard deviations.
 const TRIED_PLACES: usize = 40;
@@ -19,6 +18,11 @@ const TOLERANCE: f32 = 2.5;
 const INDEPENDENT_MATCHES: f32 = 8.0;
 /// The share by which a landmark's nearness may be out, however well it was measured.
 const RANGING_ERROR: f32 = 0.1;
+/// Each place is polled on about this many matches at most.
+const MOST_POLLED: usize = 120;
+/// A prior that is within this many metres needs no search, if so many features, and this share of those that have a
+/// match, then agree with it.
+const TRACKING: (f32, usize, f32) = (0.12, 40, 0.5);
 const REFINEMENTS: i32 = 5;
 
 /// An x, a y and a heading, and how much further down than usual the camera looks.
@@ -96,7 +100,8 @@ impl Match {
     fn misfit(&self, stance: &Stance, noise: f32, slack: f32) -> Option<(Vector2<f32>, Matrix2x4<f32>, Matrix2<f32>)> {
         let (place, Landmark { ray, nearness, doubt, .. }) = (stance.xy(), self.landmark);
         let ((heading, nod), line) = (self.vote(place), self.line_from(place));
-        let (error, slope) = (Vector2::new(wrapped(stance.z - heading), nod - stance.w), ray.slope / line.norm());
+        let (error, slope) =
+            (Vector2::new(wrapped(stance.z - heading) as f32, nod - stance.w), ray.slope / line.norm());
         let by_line = Matrix2::new(-line.y, line.x, -slope * line.x, -slope * line.y) / line.norm_squared();
         let by_place = -nearness * by_line;
         let by_nearness = by_line * (self.origin - place) * doubt.hypot(RANGING_ERROR * nearness);
@@ -114,10 +119,6 @@ impl Match {
     }
 }
 
-pub fn wrapped(angle: f32) -> f32 {
-    angle - TAU * (angle / TAU).round()
-}
-
 pub struct Fix {
     pub estimate: Estimate,
     /// The view's features that agree with it.
@@ -127,9 +128,17 @@ pub struct Fix {
 /// The pose near `prior` that most matches agree on, weighed against that prior. `noise` is the lens's.
 pub fn fix(prior: &Estimate, matches: &[Match], noise: f32) -> Option<Fix> {
     let slack = TRIED_REACH * prior.metres() / (TRIED_PLACES as f32).sqrt();
-    let guesses = first_guesses(prior, matches, noise, slack)?;
-    let fixes = guesses.into_iter().take(GUESSES).filter_map(|guess| refined(prior, guess, matches, noise, slack));
-    fixes.max_by(|a, b| a.merit(prior).total_cmp(&b.merit(prior)))
+    let best_of = |places: usize| {
+        let guesses = first_guesses(prior, matches, noise, slack, places)?;
+        let fixes = guesses.into_iter().take(GUESSES).filter_map(|guess| refined(prior, guess, matches, noise, slack));
+        fixes.max_by(|a, b| a.merit(prior).total_cmp(&b.merit(prior)))
+    };
+    let mut matched = Vec::from_iter(matches.iter().map(|found| found.feature));
+    matched.sort_unstable();
+    matched.dedup();
+    let enough = TRACKING.1.max((TRACKING.2 * matched.len() as f32) as usize);
+    let tracked = (prior.metres() <= TRACKING.0 && matched.len() >= enough).then(|| best_of(1)).flatten();
+    tracked.filter(|fix| fix.agreeing.len() >= enough).or_else(|| best_of(TRIED_PLACES))
 }
 
 impl Fix {
@@ -166,16 +175,21 @@ fn refined(prior: &Estimate, mut stance: Stance, matches: &[Match], noise: f32, 
     fix.filter(|fix| fix.estimate.spread.iter().chain(&stance).all(|number| number.is_finite()))
 }
 
-/// At each of some places the matches vote for a heading and a nod, and the largest votes come first.
-fn first_guesses(prior: &Estimate, matches: &[Match], noise: f32, slack: f32) -> Option<Vec<Stance>> {
+/// At each of so many places, from the prior's own outwards, the matches vote for a heading and a nod, and the largest votes come first.
+fn first_guesses(prior: &Estimate, matches: &[Match], noise: f32, slack: f32, places: usize) -> Option<Vec<Stance>> {
     const GOLDEN_ANGLE: f32 = 2.399_963;
     let (shape, heading) = (prior.spread.fixed_view::<2, 2>(0, 0).cholesky()?.l(), prior.pose.rotation.angle());
     let width = 2.0 * TOLERANCE * noise + slack * USUAL_NEARNESS;
+    let stride = matches.len().div_ceil(MOST_POLLED).max(1);
     let poll = |at: usize| {
         let out = TRIED_REACH * (at as f32 / TRIED_PLACES as f32).sqrt();
         let place =
             prior.pose.translation.vector + shape * (Pose::rotation(at as f32 * GOLDEN_ANGLE) * Vector2::x() * out);
-        let votes = matches.iter().map(|found| found.vote(place)).map(|(way, nod)| (wrapped(way - heading), nod));
+        let votes = matches
+            .iter()
+            .step_by(stride)
+            .map(|found| found.vote(place))
+            .map(|(way, nod)| (wrapped(way - heading) as f32, nod));
         let is_possible = |(turn, nod): &(f32, f32)| {
             turn.abs() < width + 4.0 * prior.spread.m33.sqrt() && nod.abs() < width + MOST_NOD
         };
@@ -183,9 +197,12 @@ fn first_guesses(prior: &Estimate, matches: &[Match], noise: f32, slack: f32) ->
         let crowd = densest(&mut votes, |(turn, _)| *turn, width);
         let turn = crowd.get(crowd.len() / 2)?.0;
         let crowd = densest(crowd, |(_, nod)| *nod, width);
-        Some((crowd.len() as f32 - out * out / 2.0, place.push(heading + turn).push(crowd.get(crowd.len() / 2)?.1)))
+        Some((
+            (stride * crowd.len()) as f32 - out * out / 2.0,
+            place.push(heading + turn).push(crowd.get(crowd.len() / 2)?.1),
+        ))
     };
-    let mut polls = Vec::from_iter((0..TRIED_PLACES).filter_map(poll));
+    let mut polls = Vec::from_iter((0..places).filter_map(poll));
     polls.sort_by(|a, b| b.0.total_cmp(&a.0));
     Some(polls.into_iter().map(|(_, stance)| stance).collect())
 }

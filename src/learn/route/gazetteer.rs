@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::map::{Map, NO_VIEW, View};
 use crate::forest::Threads;
 use crate::learn::hybrid::{HybridSettings, Index, Search};
-use crate::store::Experience;
 use crate::vision::Features;
 
 /// Views are filed this many at a time. Until then, each is always worth comparing with.
@@ -31,20 +30,18 @@ impl Gazetteer {
         }
         let features = |view: &View| Arc::new(Features::from_rows(width, view.descriptors.to_vec()));
         if map.views.len() >= 2 * self.grown_for {
-            let mut all = Experience::new(0, width);
-            let frames = Vec::from_iter(map.views.iter().map(|view| all.add_frame(features(view))));
-            self.index = Index::grow(&all, &frames, &HybridSettings::default(), 0, &Threads).ok().map(Arc::new);
-            self.grown_for = map.views.len();
+            let size = (map.views.len(), map.views.iter().map(|view| view.landmarks.len()).sum());
+            let grown = Index::grow(size, |view| features(&map.views[view]), &HybridSettings::default(), 0, &Threads);
+            (self.index, self.grown_for) = (grown.ok().map(Arc::new), map.views.len());
         }
-        let new = Vec::from_iter(map.views[self.filed()..].iter().map(features));
-        self.index =
-            self.index.as_ref().map(|index| Arc::new(index.with(&Vec::from_iter(new.iter().map(|view| &**view)))));
+        let new = &map.views[self.filed()..];
+        self.index = self.index.as_ref().map(|index| Arc::new(index.with(&index.probes(new, features))));
     }
 
     /// The stations of about so many views. In a map with no more than that, of all.
     pub fn stations_like(&self, map: &Map, features: &Features, most: usize) -> impl Iterator<Item = usize> {
         let index = self.index.as_ref().filter(|_| map.views.len() > most);
-        let alike = index.map(|index| Search { overlap: 0.0, keep: most }.recall(index, features, None).alike);
+        let alike = index.map(|index| Search { overlap: 0.0, keep: most }.recall(index, features).alike);
         let unfiled = index.map_or(0, |index| index.view_count())..map.views.len();
         let views = alike.into_iter().flatten().map(|(view, _)| view as usize).chain(unfiled);
         views.filter(|&view| view != NO_VIEW).map(|view| map.views[view].station)

@@ -6,9 +6,9 @@ use std::collections::HashMap;
 use nalgebra::Vector2;
 use ndarray::Array1;
 
-use super::fix::wrapped;
 use super::map::{Link, Map, Passing, Pose, effort};
 use super::reckoning::Web;
+use crate::core::wrapped;
 
 /// The variance of a step's heading and of its place, in rad² and m²: what any step has, and what each metre adds.
 const HEADING_NOISE: [f32; 2] = [1e-5, 3e-4];
@@ -26,7 +26,7 @@ const MARGIN: f32 = 2.0;
 const ONE_SPOT: f32 = 0.5;
 const ONE_STRETCH: f32 = 1.0;
 /// Views that face within this many radians of each other would have been linked by sight.
-const SAME_WAY: f32 = 0.6;
+const SAME_WAY: f64 = 0.6;
 /// A station is linked with at most this many other stretches.
 const MOST_MEETINGS: usize = 4;
 
@@ -108,7 +108,8 @@ pub fn lay_out(map: &mut Map, named: &[usize]) {
 fn relaxed(map: &Map, links: &[Link], rough: Vec<Pose>) -> Vec<Pose> {
     let springs = Springs::of(map, links, HEADING_NOISE);
     let heading = |station: usize| rough[station].rotation.angle();
-    let (turns, misfits) = springs.relax(|link| wrapped(heading(link.from) + link.offset.0[2] - heading(link.to)));
+    let (turns, misfits) =
+        springs.relax(|link| wrapped(heading(link.from) + link.offset.0[2] - heading(link.to)) as f32);
     let (by_scale, scale_misfits) =
         springs.relax(|link| if link.passing == Passing::Along { link.offset.0[2] } else { 0.0 });
     let weighed = &scale_misfits * &springs.weights;

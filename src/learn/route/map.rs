@@ -78,6 +78,7 @@ pub struct View {
     pub station: usize,
     pub landmarks: Arc<[Landmark]>,
     /// A row for each landmark.
+    #[serde(with = "crate::core::bulk")]
     pub descriptors: Arc<[u8]>,
     /// How many drives have got past it, and how many have ended badly at it.
     pub passes: u32,

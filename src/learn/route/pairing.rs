@@ -39,9 +39,9 @@ impl<'a> Pairer<'a> {
 }
 
 /// Each pair has the place of the first feature, and then both keypoints.
-pub type Pairs<'a> = Vec<(usize, &'a Keypoint, &'a Keypoint)>;
+pub type Pairs = Vec<(usize, Keypoint, Keypoint)>;
 
-pub fn pairs_between<'a>(first: &'a Features, second: &'a Features) -> Pairs<'a> {
+pub fn pairs_between(first: &Features, second: &Features) -> Pairs {
     let pairs = Pairer::of(first).pairs(second.descriptors(), |mate| second.keypoints()[mate].angle);
-    pairs.into_iter().map(|(own, mate)| (own, &first.keypoints()[own], &second.keypoints()[mate])).collect()
+    pairs.into_iter().map(|(own, mate)| (own, first.keypoints()[own], second.keypoints()[mate])).collect()
 }

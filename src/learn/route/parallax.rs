@@ -50,7 +50,7 @@ impl Nearness {
 pub fn sightings(lenses: [&Lens; 2], pairs: &Pairs) -> Vec<Sighting> {
     pairs
         .iter()
-        .map(|&(_, first, second)| Sighting([lenses[0].ray(first).vector(), lenses[1].ray(second).vector()]))
+        .map(|(_, first, second)| Sighting([lenses[0].ray(first).vector(), lenses[1].ray(second).vector()]))
         .collect()
 }
 
@@ -126,11 +126,13 @@ pub fn best_baseline(lens: &Lens, sightings: &[Sighting], step: &Pose, reach: f3
 
 /// Sorts the items, and returns the most that lie within `width` of each other.
 pub fn densest<T>(items: &mut [T], of: impl Fn(&T) -> f32, width: f32) -> &mut [T] {
-    items.sort_by(|a, b| of(a).total_cmp(&of(b)));
-    let spans = items
-        .iter()
-        .enumerate()
-        .map(|(first, item)| first..items.partition_point(|other| of(other) <= of(item) + width).max(first));
+    items.sort_unstable_by(|a, b| of(a).total_cmp(&of(b)));
+    let mut end = 0;
+    let spans = items.iter().enumerate().map(|(first, item)| {
+        end = end.max(first);
+        end += items[end..].iter().take_while(|other| of(other) <= of(item) + width).count();
+        first..end
+    });
     let span = spans.max_by_key(ExactSizeIterator::len).unwrap_or_default();
     &mut items[span]
 }

@@ -1,5 +1,7 @@
 //! Measures a drive: its true turns, and how far off the things in its views are.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::lens::Lens;
@@ -7,6 +9,7 @@ use super::map::{Landmark, Pose, View, displacement, effort};
 use super::pairing::{Pairs, pairs_between};
 use super::parallax::{Baseline, Nearness, TURN_DOUBT, best_baseline, sightings};
 use crate::core::Motion;
+use crate::store::{Experience, FrameId};
 use crate::vision::{Features, Keypoint};
 
 /// Views are kept at least this many metres apart, or this many radians.
@@ -25,7 +28,8 @@ const MOST_VEER: f32 = 0.25;
 
 /// The views that are kept of a drive, each with the commanded step to the next, or at last to its end.
 pub struct Drive<'a> {
-    pub views: Vec<(&'a Features, Pose)>,
+    experience: &'a Experience,
+    pub views: Vec<(FrameId, Pose)>,
     /// How many steps came before each.
     pub steps_before: Vec<usize>,
 }
@@ -39,10 +43,10 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Drive<'a> {
-    pub fn of(steps: impl Iterator<Item = (&'a Features, Motion)>) -> Self {
-        let mut views: Vec<(&Features, Pose)> = Vec::new();
+    pub fn of(experience: &'a Experience, steps: impl Iterator<Item = (FrameId, Motion)>) -> Self {
+        let mut views: Vec<(FrameId, Pose)> = Vec::new();
         let mut steps_before = Vec::new();
-        for (before, (features, motion)) in steps.enumerate() {
+        for (before, (frame, motion)) in steps.enumerate() {
             match views.last_mut() {
                 Some((_, step))
                     if step.translation.vector.norm() < SPACING.0 && step.rotation.angle().abs() < SPACING.1 =>
@@ -50,21 +54,25 @@ impl<'a> Drive<'a> {
                     *step *= displacement(motion);
                 }
                 _ => {
-                    views.push((features, displacement(motion)));
+                    views.push((frame, displacement(motion)));
                     steps_before.push(before);
                 }
             }
         }
-        Self { views, steps_before }
+        Self { experience, views, steps_before }
     }
 
-    pub fn pairs(&self, first: usize, second: usize) -> Pairs<'a> {
-        pairs_between(self.views[first].0, self.views[second].0)
+    pub fn features(&self, view: usize) -> Arc<Features> {
+        self.experience.frame(self.views[view].0)
+    }
+
+    pub fn pairs(&self, first: usize, second: usize) -> Pairs {
+        pairs_between(&self.features(first), &self.features(second))
     }
 
     /// For each view but the last, the pairs with the next.
-    pub fn neighbours(&self) -> Vec<Pairs<'a>> {
-        (1..self.views.len()).into_par_iter().map(|view| self.pairs(view - 1, view)).collect()
+    pub fn neighbours(&self) -> impl IndexedParallelIterator<Item = Pairs> {
+        (1..self.views.len()).into_par_iter().map(|view| self.pairs(view - 1, view))
     }
 
     /// How far it travelled, in metres.
@@ -79,18 +87,18 @@ impl<'a> Drive<'a> {
 
     /// `None` if its pictures do not bear out its motion.
     pub fn survey(&'a self, lens: &Lens) -> Option<Survey<'a>> {
-        let neighbours = self.neighbours();
-        let measure = |(pairs, (_, step)): (&Pairs, &(_, Pose))| {
-            best_baseline(lens, &sightings([lens; 2], pairs), step, TURN_DOUBT)
+        let measure = |(pairs, (_, step)): (Pairs, &(_, Pose))| {
+            (best_baseline(lens, &sightings([lens; 2], &pairs), step, TURN_DOUBT), pairs.len())
         };
-        let steps: Vec<(Baseline, f32)> = neighbours.par_iter().zip(&self.views).map(measure).collect();
+        let (steps, matches): (Vec<(Baseline, f32)>, Vec<usize>) =
+            self.neighbours().zip(&self.views).map(measure).unzip();
         let fitting: f32 = steps.iter().map(|(_, support)| support).sum();
         let excess = steps
             .iter()
             .zip(&self.views)
             .map(|((seen, _), (_, commanded))| commanded.rotation.angle_to(&seen.step.rotation));
         let veers = excess.sum::<f32>().abs() > TURN_DOUBT + MOST_VEER * self.effort();
-        if veers || fitting <= LEAST_FIT * neighbours.iter().map(Vec::len).sum::<usize>() as f32 {
+        if veers || fitting <= LEAST_FIT * matches.iter().sum::<usize>() as f32 {
             return None;
         }
         let lenses = rocked(lens, steps.iter().map(|(baseline, _)| baseline.nod));
@@ -104,7 +112,7 @@ impl<'a> Drive<'a> {
 impl Survey<'_> {
     /// The things in a view that another view has seen too, as the view of that `station`.
     pub fn ranged(&self, view: usize, station: usize) -> View {
-        let (features, lens) = (self.drive.views[view].0, &self.lenses[view]);
+        let (features, lens) = (self.drive.features(view), &self.lenses[view]);
         let others = [1].iter().chain(&RANGING).flat_map(|&apart| [view.wrapping_sub(apart), view + apart]);
         let measures = |other: usize| {
             let (pairs, step) = (self.drive.pairs(view, other), self.poses[view].inv_mul(&self.poses[other]));

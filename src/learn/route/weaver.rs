@@ -4,6 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::atlas::Routes;
 use super::belief::Belief;
 use super::drives::{Outing, outings};
@@ -15,7 +17,7 @@ use super::plan::{Plan, Rules};
 use super::revisit::{Revisit, recognise};
 use super::track::Look;
 use super::venture::Venture;
-use super::weaving::{Joining, weave};
+use super::weaving::{Joining, is_trodden, weave};
 use crate::core::Verdict;
 use crate::store::{Experience, Place};
 use crate::vision::{Features, Thumbnail};
@@ -34,6 +36,7 @@ const RECALIBRATION: (f32, f32) = (2.0, 30.0);
 const FOUND_WITHIN: f32 = 1.0;
 
 /// A drive that has been added.
+#[derive(Serialize, Deserialize)]
 struct Woven {
     steps: Range<usize>,
     first_station: usize,
@@ -50,8 +53,10 @@ impl Woven {
 }
 
 /// It keeps what it has made, and adds only the steps that are new.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Weaver {
+    /// The policy has them.
+    #[serde(skip)]
     routes: Option<Arc<Routes>>,
     drives: Vec<Woven>,
     /// How many steps it has been through.
@@ -66,18 +71,20 @@ pub struct Weaver {
     ventured: Vec<Venture>,
     /// Where its latest practice began.
     practice_start: usize,
+    /// The count of stations when the map was last laid out, and those that were named.
+    laid_out: (usize, Vec<usize>),
 }
 
 impl Weaver {
     /// `experience` must extend that of the last call. Only with `imitates` does a drive to the goal make a route to it.
     pub fn routes(&mut self, experience: &Experience, imitates: bool) -> Option<Arc<Routes>> {
-        let is_success = |step: &&(usize, _)| imitates && experience.interactions()[step.0].outcome().is_success();
-        let basis = experience.places().is_empty().then(|| experience.steered().iter().filter(is_success).count());
+        let is_success = |step: &(usize, _)| imitates && experience.interactions()[step.0].outcome().is_success();
+        let basis = experience.places().is_empty().then(|| experience.steered().filter(is_success).count());
         if basis != self.basis {
             *self = Self { basis, ..Self::default() };
         }
-        let centre = experience.frames().iter().find_map(|frame| Thumbnail::centre(frame));
-        let usual = Lens::usual(centre.filter(|_| basis != Some(0))?);
+        let centre = experience.frames().take_while(|_| basis != Some(0)).find_map(|frame| Thumbnail::centre(&frame));
+        let usual = Lens::usual(centre?);
         match basis {
             Some(_) => self.add_lessons(experience, &usual),
             None => self.add_everything(experience, &usual, imitates),
@@ -91,6 +98,31 @@ impl Weaver {
         self.routes.clone().filter(|routes| routes.is_valid(experience.descriptor_width()))
     }
 
+    /// One that was read from a file, with the `routes` that it had made, if it suits them and the experience.
+    pub fn resumed(self, routes: Option<&Arc<Routes>>, experience: &Experience) -> Option<Self> {
+        let steps = experience.interactions().len();
+        let Some(map) = routes.map(|routes| &routes.map) else {
+            // With places, it has to find its lens again.
+            return Some(Self {
+                read: self.basis.map_or(0, |_| self.read.min(steps)),
+                basis: self.basis,
+                ..Self::default()
+            });
+        };
+        let fits = |drive: &Woven| {
+            drive.steps.start < drive.steps.end
+                && drive.steps.end <= steps
+                && drive.steps_before.first() == Some(&0)
+                && drive.steps_before.iter().all(|&before| before < steps)
+                && drive.first_station.saturating_add(drive.steps_before.len()) < map.stations.len()
+        };
+        let is_sound = [self.read, self.repeats, self.taught_steps].iter().all(|&count| count <= steps)
+            && self.practice_start < map.stations.len()
+            && self.drives.iter().all(fits)
+            && self.ventured.iter().all(|venture| venture.is_valid(map));
+        is_sound.then(|| Self { routes: routes.cloned(), ..self })
+    }
+
     /// Whether the routes are all that the experience has taught, so that its values are no guide away from them.
     pub fn is_all_of(&self, experience: &Experience) -> bool {
         let successes = experience.interactions().iter().filter(|step| step.outcome().is_success()).count();
@@ -98,20 +130,19 @@ impl Weaver {
     }
 
     fn is_most_of_what_was_shown(&self, experience: &Experience) -> bool {
-        self.taught_steps as f64 > (1.0 - MUCH_ELSE) * experience.steered().len() as f64
+        self.taught_steps as f64 > (1.0 - MUCH_ELSE) * experience.steered().count() as f64
     }
 
     fn add_lessons(&mut self, experience: &Experience, usual: &Lens) {
         if self.read == 0 {
-            let mut lessons = outings(experience, experience.steered().iter().map(|(step, _)| *step), usual, false);
+            let mut lessons = outings(experience, experience.steered().map(|(step, _)| step), usual, false);
             lessons.retain(|lesson| lesson.verdict == Some(Verdict::Success) && lesson.drive.length() >= SHORTEST);
             lessons.sort_by(|a, b| b.drive.length().total_cmp(&a.drive.length()));
             lessons.first().into_iter().for_each(|longest| self.calibrate(longest, usual));
             lessons.iter().take(MOST_ROUTES).for_each(|lesson| self.add(lesson, None, true));
             self.finish(experience);
         }
-        let shown =
-            experience.steered().iter().filter(|(step, _)| experience.interactions()[*step].outcome().is_success());
+        let shown = experience.steered().filter(|(step, _)| experience.interactions()[*step].outcome().is_success());
         let Some(first) =
             self.drives.iter().map(|lesson| lesson.steps.end).min().filter(|_| shown.count() < MANY_SUCCESSES)
         else {
@@ -148,7 +179,7 @@ impl Weaver {
             let practice = (succeeded && !outing.demonstrated).then(|| self.as_practice(outing, experience)).flatten();
             let joining =
                 practice.unwrap_or(Joining { revisit: Revisit::default(), carries_on: None, passing: Passing::Seen });
-            let carries_on = self.turn_since_last_drive(experience, outing.drive.views[0].0);
+            let carries_on = self.turn_since_last_drive(experience, &outing.drive.features(0));
             self.add(outing, Some(Joining { carries_on, ..joining }), succeeded && outing.demonstrated);
         }
         self.finish(experience);
@@ -165,7 +196,7 @@ impl Weaver {
         let routes = self.routes.as_ref().filter(|routes| routes.has_goal())?;
         let (mut belief, mut travelled, mut motion) = (Belief::default(), 0.0, Default::default());
         for step in outing.steps.clone() {
-            belief.see(routes, experience.frame(experience.interactions()[step].frame), motion, &|_| true);
+            belief.see(routes, &experience.frame(experience.interactions()[step].frame), motion, &|_| true);
             motion = experience.trace(step)?.motion;
             travelled += displacement(motion).translation.vector.norm();
             if belief.leader.is_some() || travelled > FOUND_WITHIN {
@@ -186,25 +217,35 @@ impl Weaver {
     }
 
     /// What the robot may have seen as a drive ended. A step that ends in a verdict keeps only the view before it.
-    fn last_views<'a>(experience: &'a Experience, drive: &Woven) -> impl Iterator<Item = &'a Features> {
+    fn last_views(experience: &Experience, drive: &Woven) -> impl Iterator<Item = Arc<Features>> {
         let (end, last) = (drive.steps.end, experience.interactions()[drive.steps.end - 1]);
         let named = experience.places().iter().filter(move |place| place.was_driven_to && place.steps_before == end);
-        named.map(|place| &*place.view).chain([experience.frame(last.next.unwrap_or(last.frame))])
+        named.map(|place| Arc::clone(&place.view)).chain([experience.frame(last.next.unwrap_or(last.frame))])
     }
 
     /// If a `view` is from the spot where the last drive ended.
     fn turn_since_last_drive(&self, experience: &Experience, view: &Features) -> Option<Pose> {
         let lens = &self.routes.as_ref()?.lens;
-        Self::last_views(experience, self.drives.last()?).find_map(|last| same_spot(lens, last, view))
+        Self::last_views(experience, self.drives.last()?).find_map(|last| same_spot(lens, &last, view))
     }
 
     fn add(&mut self, outing: &Outing, joining: Option<Joining>, ends_at_goal: bool) {
         let Some(survey) = self.routes.as_ref().and_then(|routes| outing.drive.survey(&routes.lens)) else { return };
         let Some(routes) = self.routes.as_mut().map(Arc::make_mut) else { return };
-        let first_station = routes.map.stations.len();
+        let (first_station, views, links) = (routes.map.stations.len(), routes.map.views.len(), routes.map.links.len());
+        let gazetteer = routes.gazetteer.clone();
         let passed = weave(routes, outing, &survey, joining);
-        self.ventured
-            .extend(routes.venture.filter(|venture| passed.contains(&routes.map.stations[venture.link.from].view)));
+        let tried = routes.venture.filter(|venture| passed.contains(&routes.map.stations[venture.link.from].view));
+        let is_routine = !outing.demonstrated && outing.verdict != Some(Verdict::Failure) && tried.is_none();
+        if is_routine && is_trodden(&routes.map, first_station) {
+            // Only its passes are kept, so that a map stops growing once it is known.
+            routes.map.stations.truncate(first_station);
+            routes.map.views.truncate(views);
+            routes.map.links.truncate(links);
+            routes.gazetteer = gazetteer;
+            return;
+        }
+        self.ventured.extend(tried);
         routes.goals.extend(ends_at_goal.then_some(routes.map.stations.len() - 1));
         self.taught_steps += if ends_at_goal { outing.steps.len() } else { 0 };
         self.drives.push(Woven {
@@ -220,7 +261,12 @@ impl Weaver {
         // Successes that are yet to be woven must not count, or reading a run again would give other ventures.
         let is_narrow = self.is_most_of_what_was_shown(experience);
         let Some(routes) = self.routes.as_mut().filter(|_| !self.drives.is_empty()).map(Arc::make_mut) else { return };
-        lay_out(&mut routes.map, &Vec::from_iter(spots.iter().filter_map(|(_, station)| *station)));
+        let named = Vec::from_iter(spots.iter().filter_map(|(_, station)| *station));
+        let wanted = (routes.map.stations.len(), named);
+        if self.laid_out != wanted {
+            lay_out(&mut routes.map, &wanted.1);
+            self.laid_out = wanted;
+        }
         routes.gazetteer.catch_up(&routes.map, experience.descriptor_width());
         let taught = self
             .drives
@@ -242,7 +288,7 @@ impl Weaver {
     /// Where the robot was driven to, or else where the drive before ended or the next began, or where it looks like.
     fn station_at(&self, place: &Place, experience: &Experience) -> Option<usize> {
         let (routes, steps) = (self.routes.as_ref()?, place.steps_before);
-        let is_here = |view: &Features| same_spot(&routes.lens, &place.view, view).is_some();
+        let is_here = |view: Arc<Features>| same_spot(&routes.lens, &place.view, &view).is_some();
         let before = self.drives.iter().find(|drive| (drive.steps.start + 1..=drive.steps.end).contains(&steps));
         let before = before.filter(|drive| place.was_driven_to || Self::last_views(experience, drive).any(is_here));
         let after = || {

@@ -19,6 +19,9 @@ const PASSED: f32 = 0.15;
 /// A failure is held against its last so many metres, and the next so many of the drive that it was following.
 const BLAMED: (f32, f32) = (0.2, 0.5);
 
+/// A drive of the robot's own adds nothing if this share of it has views that so many drives have passed.
+const TRODDEN: (f32, u32) = (0.9, 8);
+
 /// How a drive is to be joined to the others.
 pub struct Joining {
     pub revisit: Revisit,
@@ -42,7 +45,10 @@ pub fn weave(routes: &mut Routes, outing: &Outing, survey: &Survey, mut joining:
         along += effort(&step);
         let demonstrated = outing.demonstrated;
         routes.map.stations.push(Station { at, along, view: NO_VIEW, viewpoint: at, laid: at, demonstrated, proof });
-        let Some(&(features, _)) = survey.drive.views.get(view) else { break };
+        if view == survey.drive.views.len() {
+            break;
+        }
+        let features = &*survey.drive.features(view);
         if let Some(Joining { revisit, carries_on, passing }) = &mut joining {
             let turned = carries_on.take().map(|turn| Link {
                 from: first - 1,
@@ -82,12 +88,26 @@ pub fn weave(routes: &mut Routes, outing: &Outing, survey: &Survey, mut joining:
     count_outcome(map, passed, along - BLAMED.0)
 }
 
+/// Whether the stations from the `first` on only repeat what is well known.
+pub fn is_trodden(map: &Map, first: usize) -> bool {
+    let own = first..map.stations.len() - 1;
+    let trodden = own.clone().filter(|&station| map.view(station).passes > TRODDEN.1);
+    trodden.count() as f32 >= TRODDEN.0 * own.len() as f32
+}
+
 /// A stored view that is as good as the track's own, and where it was taken from as the robot sees it.
 fn same_view(map: &Map, track: &Track) -> Option<(usize, Pose)> {
-    let Station { view, viewpoint, .. } = map.stations[track.likest?];
-    let seen = track.relative(viewpoint);
-    let is_near = seen.translation.vector.norm() <= SAME_VIEW[0] && seen.rotation.angle().abs() <= SAME_VIEW[1];
-    (is_near && view != NO_VIEW).then_some((view, seen))
+    let own = track.likest.map(|station| (station, track.relative(map.stations[station].viewpoint)));
+    // A person may have strayed from that drive in the same way before.
+    let is_shown = |station: usize| map.stations[station].demonstrated && map.is_original(station);
+    let near = map.around(track.station, SAME_VIEW[0]);
+    let beside = map.links.iter().filter(|link| near.contains(&link.to) && !link.is_unseen() && is_shown(link.from));
+    let beside =
+        beside.map(|link| (link.from, track.relative(map.stations[link.to].at) * link.offset.pose().inverse()));
+    let views = own.into_iter().chain(beside).map(|(station, seen)| (map.stations[station].view, seen));
+    views
+        .filter(|(view, _)| *view != NO_VIEW)
+        .find(|(_, seen)| seen.translation.vector.norm() <= SAME_VIEW[0] && seen.rotation.angle().abs() <= SAME_VIEW[1])
 }
 
 /// Each of the `passed` views comes with how far along the drive was.

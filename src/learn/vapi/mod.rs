@@ -52,7 +52,7 @@ impl Vapi {
     /// Interactions that share a frame and an action are merged into their mean, so that a frame
     /// seen often costs no more rows than another.
     fn learn(&self, experience: &Experience, worth: &[f64], trees: usize) -> Result<VapiPolicy, LearnError> {
-        let frames = experience.frames();
+        let frames = &Vec::from_iter(experience.frames());
         let mut totals = Array2::<Mean>::default((experience.action_count(), frames.len()));
         let mut means = vec![Mean::default(); experience.action_count()];
         let mut worst = f64::INFINITY;
@@ -87,8 +87,8 @@ impl Vapi {
         let (policy, mut worth) = greedy(table);
         for _ in 1..self.settings.sweeps {
             let q = self.learn(experience, &worth, self.settings.trees)?;
-            let frames = experience.frames().par_iter().zip(&policy);
-            let next: Vec<f64> = frames.map(|(frame, &action)| q.actions[action].of(frame)).collect();
+            let frames = experience.frames_from(0).zip(&policy);
+            let next: Vec<f64> = frames.map(|(frame, &action)| q.actions[action].of(&frame)).collect();
             if relative_change(worth.iter(), next.iter()) <= self.settings.tolerance / self.settings.sweeps as f64 {
                 return Ok(q);
             }
@@ -111,7 +111,7 @@ impl Learner for Vapi {
         let mut table = match self.latest.take() {
             Some(q) => tabulate(&q, experience),
             None => {
-                let nothing = vec![0.0; experience.frames().len()];
+                let nothing = vec![0.0; experience.frame_count()];
                 tabulate(&self.learn(experience, &nothing, self.settings.trees)?, experience)
             }
         };
@@ -139,10 +139,10 @@ impl Learner for Vapi {
 type Table = Array2<f64>;
 
 fn tabulate(q: &VapiPolicy, experience: &Experience) -> Table {
-    let mut table = Table::zeros((experience.frames().len(), q.actions.len()));
+    let mut table = Table::zeros((experience.frame_count(), q.actions.len()));
     // One action at a time, so that its forest stays in the cache.
     for (mut column, action) in table.columns_mut().into_iter().zip(&q.actions) {
-        column.assign(&Array1::from_vec(experience.frames().par_iter().map(|frame| action.of(frame)).collect()));
+        column.assign(&Array1::from_vec(experience.frames_from(0).map(|frame| action.of(&frame)).collect()));
     }
     table
 }

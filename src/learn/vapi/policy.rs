@@ -44,8 +44,8 @@ impl ValueFunction for VapiPolicy {
         Algorithm::Vapi
     }
 
-    fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        postcard::to_stdvec(self)
+    fn write(&self, out: &mut dyn std::io::Write) -> postcard::Result<()> {
+        postcard::to_io(self, out).map(drop)
     }
 
     fn is_valid(&self, action_count: usize, descriptor_width: usize) -> bool {

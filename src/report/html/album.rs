@@ -1,7 +1,5 @@
 //! A run's stored frames, whole or in patches, as images inside the page.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
@@ -22,7 +20,7 @@ impl Album<'_> {
     pub fn percept(&self, frame: FrameId) -> Result<Percept> {
         let stored = self.run.pictures(self.history.key(frame))?;
         let pictures = stored.iter().map(|jpeg| decode_picture(jpeg)).collect::<Result<_, _>>();
-        let features = Arc::clone(&self.history.experience().frames()[frame.0]);
+        let features = self.history.experience().frame(frame);
         Ok(Percept {
             pictures: pictures.context("a stored frame is damaged")?,
             width: self.settings.features.width,

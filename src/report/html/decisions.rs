@@ -1,16 +1,16 @@
 //! The policy at work on stored views: sample decisions, and the views where it predicts worst.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use maud::{Markup, html};
+use rayon::prelude::*;
 
 use super::album::{Album, image};
 use super::widgets::{bar, chip, section, tint};
 use crate::learn::{Evidence, Policy};
 use crate::report::marks::{Marks, side_by_side};
 use crate::store::{FrameId, Interaction};
-use crate::tasks::assess_all;
 use crate::vision::Features;
 
 const SAMPLES: usize = 6;
@@ -18,15 +18,17 @@ const SAMPLES: usize = 6;
 const CONSIDERED: usize = 60;
 const PATCHES: usize = 5;
 const RESIDUALS: usize = 8;
+/// They are sought among this many steps, spread over the run.
+const MOST_SEARCHED: usize = 3000;
 
 pub fn samples(album: &Album, policy: &Policy) -> Result<Markup> {
     let (experience, actions) = (album.history.experience(), &album.settings.agent.actions);
-    let count = experience.frames().len();
+    let count = experience.frame_count();
     // Each action's first sample comes before any action's second.
     let mut turns = vec![0; actions.count()];
     let mut considered = Vec::new();
     for frame in (0..count).rev().step_by(count.div_ceil(CONSIDERED)).map(FrameId) {
-        let assessment = policy.assess(experience.frame(frame));
+        let assessment = policy.assess(&experience.frame(frame));
         turns[assessment.best().0] += 1;
         considered.push((turns[assessment.best().0], frame, assessment));
     }
@@ -79,12 +81,14 @@ fn heaviest(policy: &Policy, features: &Features) -> Vec<Evidence> {
 
 pub fn largest_residuals(album: &Album, policy: &Policy) -> Result<Markup> {
     let (experience, actions) = (album.history.experience(), &album.settings.agent.actions);
-    let assessments = assess_all(policy, experience.frames());
-    let best_value = |frame: FrameId| assessments[frame.0].values[assessments[frame.0].best().0];
-    let expected = |step: &Interaction| assessments[step.frame.0].values[step.action.0];
+    let steps = experience.interactions().iter().zip(album.history.steps().iter().map(|step| step.episode));
+    let mut steps = Vec::from_iter(steps.step_by(experience.interactions().len().div_ceil(MOST_SEARCHED)));
+    let frames = BTreeSet::from_iter(steps.iter().flat_map(|(step, _)| step.next.into_iter().chain([step.frame])));
+    let assessments: HashMap<_, _> =
+        frames.into_par_iter().map(|frame| (frame, policy.assess(&experience.frame(frame)))).collect();
+    let best_value = |frame: FrameId| assessments[&frame].values[assessments[&frame].best().0];
+    let expected = |step: &Interaction| assessments[&step.frame].values[step.action.0];
     let found = |step: &Interaction| step.reward + album.settings.learn.discount * step.next.map_or(0.0, best_value);
-    let mut steps: Vec<_> =
-        experience.interactions().iter().zip(album.history.steps().iter().map(|step| step.episode)).collect();
     let residual = |step: &Interaction| (found(step) - expected(step)).abs();
     steps.sort_by(|a, b| residual(b.0).total_cmp(&residual(a.0)));
     let mut shown = HashSet::new();

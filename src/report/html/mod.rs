@@ -76,5 +76,6 @@ pub fn report_page(run: &Run, settings: &ControlSettings) -> Result<String> {
             }
         }
     };
+    history.experience().check()?;
     Ok(page.into_string())
 }

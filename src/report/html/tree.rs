@@ -40,7 +40,7 @@ fn patches(album: &Album, tree: &RlvcPolicy) -> Result<Vec<Option<Markup>>> {
     });
     let (places, features): (Vec<usize>, Vec<&[u8]>) = tests.take(MOST_TESTS).unzip();
     let queries = Queries::new(experience.descriptor_width(), &features.concat());
-    let each_frame = experience.frames().par_iter().enumerate().map(|(id, frame)| -> Vec<(u32, usize)> {
+    let each_frame = experience.frames_from(0).enumerate().map(|(id, frame)| -> Vec<(u32, usize)> {
         queries.nearest_distances(frame.descriptors()).into_iter().map(|distance| (distance, id)).collect()
     });
     let sources = each_frame.reduce_with(|a, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect());

@@ -3,8 +3,6 @@
 mod places;
 mod terminal;
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use places::{GO, NAME, Places};
 use r2r::rcl_interfaces::msg::Log;
@@ -43,7 +41,7 @@ const ANSWER_SECONDS: f64 = 2.0;
 /// The level of a warning in rcl_interfaces/Log.
 const WARN: u8 = 30;
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     program::run(serve)
 }
 

@@ -6,8 +6,6 @@ mod free;
 mod link;
 mod paused;
 
-use std::process::ExitCode;
-
 use link::Link;
 use paused::PausedWorld;
 
@@ -18,7 +16,7 @@ use visuomotor::ros::parameters::Parameters;
 use visuomotor::ros::program;
 use visuomotor::settings::GazeboSettings;
 
-fn main() -> ExitCode {
+fn main() -> ! {
     program::run(|node, parameters: &mut Parameters<GazeboSettings>| {
         let settings = parameters.current.clone();
         let mut paths = Paths::new(Some(settings.goal.clone()));

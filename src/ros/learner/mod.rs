@@ -11,7 +11,6 @@ mod outputs;
 mod painter;
 mod shared;
 
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, channel};
@@ -39,7 +38,7 @@ use crate::settings::LearnerSettings;
 /// `ros2 launch` allows five seconds after SIGINT. A refinement that takes longer is dropped.
 const CLOSING_TIME: Duration = Duration::from_secs(4);
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     program::run(serve)
 }
 

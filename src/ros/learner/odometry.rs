@@ -1,9 +1,8 @@
 //! The latest wheel odometry, kept so that it can be read at the moment of a frame.
 
 use std::collections::VecDeque;
-use std::f64::consts::TAU;
 
-use crate::core::Stamp;
+use crate::core::{Stamp, wrapped};
 use crate::tasks::Pose;
 
 /// Several seconds' worth, for a camera that is late.
@@ -24,9 +23,10 @@ impl Readings {
         let after = self.0.partition_point(|(earlier, _)| *earlier < stamp);
         let &(end, to) = self.0.get(after)?;
         let &(start, from) = self.0.get(after.checked_sub(usize::from(end != stamp))?)?;
-        let (share, turn) =
-            (stamp.0.abs_diff(start.0) as f64 / end.0.abs_diff(start.0).max(1) as f64, to.heading - from.heading);
-        let turn = turn - TAU * (turn / TAU).round();
+        let (share, turn) = (
+            stamp.0.abs_diff(start.0) as f64 / end.0.abs_diff(start.0).max(1) as f64,
+            wrapped(to.heading - from.heading),
+        );
         Some([from.x + share * (to.x - from.x), from.y + share * (to.y - from.y), from.heading + share * turn])
     }
 }
@@ -41,7 +41,7 @@ mod tests {
         readings.add(Stamp(10), Pose { x: 1.0, y: 0.0, heading: 3.0 });
         readings.add(Stamp(20), Pose { x: 2.0, y: 0.0, heading: -3.0 });
         let [x, _, heading] = readings.at(Stamp(15)).unwrap();
-        assert!(x == 1.5 && (heading - TAU / 2.0).abs() < 1e-9);
+        assert!(x == 1.5 && (heading - std::f64::consts::PI).abs() < 1e-9);
         assert_eq!([9, 10, 21].map(|stamp| readings.at(Stamp(stamp)).is_some()), [false, true, false]);
     }
 }

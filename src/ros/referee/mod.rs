@@ -4,8 +4,6 @@ mod collisions;
 mod poses;
 mod sighting;
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 use collisions::Collisions;
 use poses::Poses;
@@ -29,7 +27,7 @@ const CONCERNS: [Concern; 5] =
 /// A verdict that still holds is repeated this often, in seconds. The learner drops those between episodes.
 const REPEAT_SECONDS: f64 = 0.1;
 
-pub fn main() -> ExitCode {
+pub fn main() -> ! {
     program::run(serve)
 }
 

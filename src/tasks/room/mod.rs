@@ -2,7 +2,6 @@
 
 mod walls;
 
-use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
@@ -11,7 +10,7 @@ use rand_distr::StandardNormal;
 pub use walls::{SIDE, Walls, photographs};
 
 use super::{Goal, Pose, Scoring, Starts, World};
-use crate::core::{ActionId, Actions, Outcome, Velocity};
+use crate::core::{ActionId, Actions, Outcome, Velocity, wrapped};
 use crate::vision::Picture;
 
 /// Nearer a wall than this is a collision.
@@ -32,7 +31,7 @@ pub fn actions() -> Actions {
 /// What a person who can see the goal would do: face it, then drive. It stands in for demonstrations.
 pub fn scripted_driver(pose: Pose) -> Velocity {
     let (goal, actions) = (Goal::default(), actions());
-    let off_course = ((goal.y - pose.y).atan2(goal.x - pose.x) - pose.heading + PI).rem_euclid(TAU) - PI;
+    let off_course = wrapped((goal.y - pose.y).atan2(goal.x - pose.x) - pose.heading);
     let action = match off_course {
         ..-0.3 => 2,
         0.3.. => 1,
@@ -107,7 +106,10 @@ mod tests {
         let outcome = |mut room: Room| room.advance(forward, STEP_SECONDS);
         assert_eq!(outcome(room_at(2.0, 2.0, 0.0)), Outcome { reward: -1.0, verdict: None });
         assert_eq!(outcome(room_at(2.6, 3.2, 0.0)), Outcome { reward: 100.0, verdict: Some(Verdict::Success) });
-        assert_eq!(outcome(room_at(0.5, 2.0, PI)), Outcome { reward: -20.0, verdict: Some(Verdict::Failure) });
+        assert_eq!(
+            outcome(room_at(0.5, 2.0, std::f64::consts::PI)),
+            Outcome { reward: -20.0, verdict: Some(Verdict::Failure) }
+        );
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use ndarray::{Array1, ArrayView2};
 
-use super::super::atlas::{Numbering, Surroundings};
+use super::super::atlas::Surroundings;
+use super::super::numbering::Numbering;
 use super::super::recall::{Likeness, POWER, TRUSTED_LIKENESS, sharpened};
 use super::forests::{Effort, Forests};
 use super::trajectories::{Move, Trajectories};
@@ -146,10 +147,12 @@ impl<'a> Audition<'a> {
 
     /// The share of steps whose very picture had come up in an earlier part. Recall has nothing to guess there.
     fn repeated(&self) -> f64 {
-        let first_part = |step: &Move| self.first_parts[self.places.view(step.row)];
+        let is_repeated = |step: &Move, part: usize| {
+            self.first_parts[self.places.view(step.row)] != Some(part) && !self.places.numbering.is_merged[step.row / 2]
+        };
         let each = parts(self.steps)
             .enumerate()
-            .map(|(place, part)| part.iter().filter(|step| first_part(step) != Some(place)).count());
+            .map(|(place, part)| part.iter().filter(|step| is_repeated(step, place)).count());
         each.sum::<usize>() as f64 / self.steps.moves.len() as f64
     }
 

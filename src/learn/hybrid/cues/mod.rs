@@ -56,7 +56,7 @@ impl Appraisal {
 pub struct CuePolicy {
     /// With the share that they have earned, and what they have seen.
     values: Option<(Valuer, f64, Landmarks)>,
-    /// It serves only to explore, and a run that is resumed grows it again.
+    /// It serves only to explore, so it is saved among the [`CueNotes`].
     #[serde(skip)]
     curiosity: Option<Valuer>,
 }
@@ -90,6 +90,13 @@ impl CuePolicy {
     }
 }
 
+/// What a learner needs beside its policy, to go on where it was.
+#[derive(Serialize, Deserialize)]
+pub struct CueNotes {
+    grown_for: [usize; 2],
+    curiosity: Option<Valuer>,
+}
+
 pub struct CueLearner {
     actions: Actions,
     discount: f32,
@@ -117,6 +124,17 @@ impl CueLearner {
         Arc::clone(&self.policy)
     }
 
+    pub fn notes(&self) -> CueNotes {
+        CueNotes { grown_for: self.grown_for, curiosity: self.policy.curiosity.clone() }
+    }
+
+    pub fn resume(&mut self, policy: &CuePolicy, CueNotes { grown_for, curiosity }: CueNotes) -> Option<()> {
+        curiosity.as_ref().is_none_or(|valuer| valuer.is_valid(self.actions.count())).then(|| {
+            (self.grown_for, self.policy) =
+                (grown_for, Arc::new(CuePolicy { curiosity, values: policy.values.clone() }));
+        })
+    }
+
     pub fn refine(&mut self, experience: &Experience, places: &Places) {
         let own = experience.interactions().iter().filter(|step| !step.demonstrated);
         let counts = [own.clone().count(), own.filter(|step| step.next.is_none()).count()];
@@ -130,8 +148,8 @@ impl CueLearner {
 
     /// `None` if a frame has no cues.
     fn describe(&mut self, experience: &Experience) -> Option<()> {
-        let new = experience.frames()[self.rows.nrows() / 2..].par_iter();
-        let new: Vec<[[u8; CUES]; 2]> = new.map(|frame| cues(frame)).collect::<Option<_>>()?;
+        let new = experience.frames_from(self.rows.nrows() / 2);
+        let new: Vec<[[u8; CUES]; 2]> = new.map(|frame| cues(&frame)).collect::<Option<_>>()?;
         self.rows.append(Axis(0), ArrayView2::from(new.as_flattened())).ok()
     }
 

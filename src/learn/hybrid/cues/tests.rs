@@ -5,7 +5,8 @@ use rand_chacha::ChaCha8Rng;
 use super::trajectories::{Move, Trajectories};
 use crate::core::ActionId;
 use crate::learn::box_world::{FORWARD, LEFT, RIGHT, Scene, learned};
-use crate::learn::{Assessment, Policy, decode_policy, encode_policy};
+use crate::learn::tests::reread;
+use crate::learn::{Assessment, Policy};
 use crate::vision::FeatureSettings;
 
 /// What a policy makes of forty scenes, before walls that it has never seen.
@@ -21,7 +22,7 @@ fn towards_the_box(scene: &Scene) -> ActionId {
 
 #[test]
 fn a_thing_is_approached_wherever_it_stands_and_only_another_world_is_strange() {
-    let policy = decode_policy(&encode_policy(&learned(Scene::anywhere, Scene::approach)), 3, 128).unwrap();
+    let policy = reread(&learned(Scene::anywhere, Scene::approach));
     for (scene, found) in new_scenes(&policy) {
         assert!(found.best() == towards_the_box(&scene) && found.goes_by_cues() && !found.lost, "{scene:?}: {found:?}");
     }

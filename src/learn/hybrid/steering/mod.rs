@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use shown::Shown;
 use trail::Trail;
 
-use super::atlas::{Atlas, Numbering};
+use super::atlas::Atlas;
 use super::index::Index;
 use super::recall::{POWER, sharpened};
 use crate::core::Velocity;
@@ -44,12 +44,12 @@ pub struct Advice {
 
 /// The steps that a [`Steering`] rests on, as far as a growing experience can change them.
 pub fn basis(experience: &Experience) -> (usize, bool) {
-    (experience.steered().len(), experience.interactions().iter().any(|step| step.outcome().is_success()))
+    (experience.steered().count(), experience.interactions().iter().any(|step| step.outcome().is_success()))
 }
 
 impl Steering {
-    pub fn of(experience: &Experience, numbering: &Numbering, atlas: &Atlas) -> Self {
-        let ((steps, blamed), (_, has_goal)) = (Shown::all(experience, numbering), basis(experience));
+    pub fn of(experience: &Experience, atlas: &Atlas) -> Self {
+        let ((steps, blamed), (_, has_goal)) = (Shown::all(experience, &atlas.numbering), basis(experience));
         let (trail, parts) = (Trail::of(&steps, &atlas.index), Shown::split(&steps));
         let learned = (!has_goal && steps.len() >= FEWEST_STEPS).then(|| Reflex::learn(&parts)).flatten();
         let Some([tested, reflex]) = learned else { return Self { trail, blamed, reflex: None, trust: 1.0 } };
@@ -57,10 +57,10 @@ impl Steering {
         let ([rest, held, _], index) = (&parts, &atlas.index);
         let (earlier, mut together, mut apart) = (Trail::of(rest, index), 0.0, 0.0);
         for step in held.iter().step_by(held.len().div_ceil(MOST_COMPARED).max(1)) {
+            let features = step.features();
             let weights = Vec::from_iter(sharpened(&atlas.views[step.view as usize].alike, POWER));
-            if let Some((recalled, seen)) = earlier
-                .steer(index, step.features, &weights)
-                .zip(tested.respond(step.features).map(|seen| seen.velocity))
+            if let Some((recalled, seen)) =
+                earlier.steer(index, &features, &weights).zip(tested.respond(&features).map(|seen| seen.velocity))
             {
                 together += (recalled.angular_z - seen.angular_z) * (step.motion.velocity.angular_z - seen.angular_z);
                 apart += (recalled.angular_z - seen.angular_z).powi(2);
@@ -72,6 +72,12 @@ impl Steering {
             reflex: Some(reflex),
             trust: if apart > 0.0 { (together / apart).clamp(0.0, 1.0) } else { 1.0 },
         }
+    }
+
+    /// With the trail of a few more steps. They would change the rest little, at a far greater cost.
+    pub fn retraced(&self, experience: &Experience, atlas: &Atlas) -> Self {
+        let (steps, blamed) = Shown::all(experience, &atlas.numbering);
+        Self { trail: Trail::of(&steps, &atlas.index), blamed, reflex: self.reflex.clone(), trust: self.trust }
     }
 
     pub fn is_valid(&self) -> bool {

@@ -51,14 +51,15 @@ impl Examples {
     /// As they were driven, and in a mirror.
     fn of(steps: &[Shown]) -> [Self; 2] {
         let sample = steps.iter().step_by(steps.len().div_ceil(MOST_STEPS).max(1));
-        let known: Vec<_> = sample.filter_map(|step| Some((layout_of(step.features)?, step.motion.velocity))).collect();
-        let plain = known.iter().map(|(layout, _)| layout.to_vec()).collect::<Vec<_>>();
+        let (plain, velocities): (Vec<_>, Vec<_>) =
+            sample.filter_map(|step| Some((layout_of(&step.features())?.to_vec(), step.motion.velocity))).unzip();
         let mirrored = plain.iter().map(|layout| Layout::mirrored(layout)).collect();
         [(plain, [1.0; OUTPUTS]), (mirrored, MIRROR)].map(|(layouts, signs): (Vec<Vec<u8>>, _)| {
-            let layouts = Array2::from_shape_fn((known.len(), Layout.width()), |(row, column)| layouts[row][column]);
+            let layouts =
+                Array2::from_shape_fn((velocities.len(), Layout.width()), |(row, column)| layouts[row][column]);
             Self(
                 layouts,
-                Array2::from_shape_fn((known.len(), OUTPUTS), |(row, at)| signs[at] * output(known[row].1, at)),
+                Array2::from_shape_fn((velocities.len(), OUTPUTS), |(row, at)| signs[at] * output(velocities[row], at)),
             )
         })
     }

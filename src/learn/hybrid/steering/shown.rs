@@ -1,8 +1,10 @@
 //! The steps that a person steered and that are worth imitating.
 
-use super::super::atlas::Numbering;
+use std::sync::Arc;
+
+use super::super::numbering::Numbering;
 use crate::core::Motion;
-use crate::store::Experience;
+use crate::store::{Experience, FrameId};
 use crate::vision::Features;
 
 /// So many seconds before a failure are not to be imitated.
@@ -16,16 +18,17 @@ const MARGIN: f64 = 0.1;
 #[derive(Clone, Copy)]
 pub struct Shown<'a> {
     pub view: u32,
-    pub features: &'a Features,
-    pub next: Option<&'a Features>,
     pub motion: Motion,
+    experience: &'a Experience,
+    frame: FrameId,
+    next: Option<FrameId>,
 }
 
 impl<'a> Shown<'a> {
     /// With the views of the other steps, which led to failure, in rising order.
     pub fn all(experience: &'a Experience, numbering: &Numbering) -> (Vec<Self>, Vec<u32>) {
         let (mut blame, mut later, mut all, mut blamed) = (0.0, None, Vec::new(), Vec::new());
-        for &(step, motion) in experience.steered().iter().rev() {
+        for (step, motion) in experience.steered().rev() {
             let step = experience.interactions()[step];
             blame = match step.next {
                 None if !step.outcome().is_success() => BLAME_SECONDS,
@@ -37,13 +40,21 @@ impl<'a> Shown<'a> {
             if blame > 0.0 {
                 blamed.push(view);
             } else {
-                let (features, next) = (experience.frame(step.frame), step.next.map(|next| experience.frame(next)));
-                all.push(Self { view, features, next, motion });
+                all.push(Self { view, motion, experience, frame: step.frame, next: step.next });
             }
         }
         all.reverse();
         blamed.sort_unstable();
+        blamed.dedup();
         (all, blamed)
+    }
+
+    pub fn features(&self) -> Arc<Features> {
+        self.experience.frame(self.frame)
+    }
+
+    pub fn next_features(&self) -> Option<Arc<Features>> {
+        Some(self.experience.frame(self.next?))
     }
 
     /// The steps to learn from, those to test on, and those in between.

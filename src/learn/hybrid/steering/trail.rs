@@ -22,7 +22,7 @@ const AGREEMENT: f64 = 0.35;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trail {
-    /// Views in rising order, each with the axes of the velocity that was driven from it.
+    /// Views in rising order, each with the axes of the velocity that was first driven from it.
     driven: Vec<(u32, [f64; 6])>,
     /// The turn rate for each unit of [`Index::sideways`].
     gain: f64,
@@ -32,13 +32,14 @@ pub struct Trail {
 impl Trail {
     pub fn of(steps: &[Shown], index: &Index) -> Self {
         let turns = steps.iter().step_by(steps.len().div_ceil(SAMPLE).max(1)).filter_map(|step| {
-            let shift = index.sideways(&index.marks_of(step.next?), step.view)?;
+            let shift = index.sideways(&index.marks_of(&*step.next_features()?), step.view)?;
             Some((step.motion.velocity.angular_z * step.motion.seconds, shift))
         });
         let seconds = f64::from(quantile(steps.iter().map(|step| step.motion.seconds as f32), 0.5));
         let gain = -radians_per_shift(&Vec::from_iter(turns)) / (seconds + RECOVERY_SECONDS);
         let mut driven: Vec<_> = steps.iter().map(|step| (step.view, step.motion.velocity.axes())).collect();
         driven.sort_by_key(|(view, _)| *view);
+        driven.dedup_by_key(|(view, _)| *view);
         let fastest_turn = steps.iter().map(|step| step.motion.velocity.angular_z.abs()).fold(0.0, f64::max);
         Self { driven, gain, fastest_turn }
     }

@@ -4,13 +4,13 @@ mod errands;
 mod practice;
 mod repeating;
 
-use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
 use super::Destination;
-use crate::core::{ActionId, Actions, Motion, Velocity};
+use crate::core::{ActionId, Actions, Motion, Velocity, wrapped};
 use crate::forest::Threads;
-use crate::learn::{Actor, LearnSettings, Policy, Trainer, decode_policy, encode_policy};
+use crate::learn::tests::reread;
+use crate::learn::{Actor, LearnSettings, Policy, Trainer};
 use crate::store::{Experience, FrameId, Interaction, Place, Trace};
 use crate::tasks::Pose;
 use crate::tasks::room::{Walls, photographs};
@@ -65,7 +65,7 @@ impl Diary {
     fn drive(&mut self, walls: &Walls, pose: &mut Pose, spots: &[[f64; 2]], reward: Option<f64>) {
         for (at, &[x, y]) in spots.iter().enumerate() {
             while pose.distance_to(x, y) > 0.1 {
-                let turn = ((y - pose.y).atan2(x - pose.x) - pose.heading + PI).rem_euclid(TAU) - PI;
+                let turn = wrapped((y - pose.y).atan2(x - pose.x) - pose.heading);
                 let action = ActionId(if turn.abs() < 0.2 { 0 } else { 1 + usize::from(turn < 0.0) });
                 *pose = moved(*pose, Actions::default()[action].velocity);
                 let reward = reward.filter(|_| at + 1 == spots.len() && pose.distance_to(x, y) <= 0.1);
@@ -82,7 +82,7 @@ impl Diary {
     /// By way of its file.
     fn policy(&mut self) -> Arc<Policy> {
         let policy = self.trainer.refine(&self.experience, &mut |_, _| {}).unwrap();
-        Arc::new(decode_policy(&encode_policy(&policy), 3, 128).unwrap())
+        Arc::new(reread(&policy))
     }
 }
 

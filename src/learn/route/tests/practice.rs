@@ -78,3 +78,20 @@ fn a_lap_that_ends_where_it_began_is_driven_whole() {
     let metres = tested(&mut shown(&walls, &lap), &walls, lap[4], |_| false);
     assert!(metres > 5.5, "{metres}");
 }
+
+#[test]
+fn a_map_stops_growing_once_its_route_is_well_trodden_and_a_resumed_trainer_keeps_it() {
+    let (walls, goal) = (walls(), [2.6, 1.0]);
+    let mut diary = shown(&walls, &[goal]);
+    let stations = |diary: &mut Diary, episodes| {
+        practise(diary, &walls, episodes, |pose| (pose.distance_to(2.6, 1.0) < 0.2).then_some(100.0));
+        diary.policy().routes().unwrap().map.stations.len()
+    };
+    let (few, many) = (stations(&mut diary, 2), stations(&mut diary, 10));
+    let (saved, notes) = (diary.policy(), diary.trainer.notes().unwrap());
+    diary.trainer = Diary::new().trainer;
+    diary.trainer.resume(&saved, &notes, &diary.experience).unwrap();
+    assert!(few < many);
+    assert_eq!(stations(&mut diary, 3), many);
+    tested(&mut diary, &walls, goal, |_| false);
+}

@@ -1,3 +1,6 @@
+mod growth;
+
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rand::SeedableRng;
@@ -5,8 +8,10 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::core::{ActionId, Actions};
-use crate::forest::{Forest, GrowError, Job, Threads};
+use crate::forest::{Forest, GrowError, Grower, Job, Threads};
 use crate::learn::tests::{corridor, view, wander};
+use crate::learn::{Iteration, Learner, ValueFunction};
+use crate::store::{Experience, Interaction};
 use crate::vision::Features;
 
 const WIDTH: usize = 128;
@@ -146,7 +151,7 @@ fn value_does_not_leak_between_two_places_that_look_alike() {
         .refine(&experience, &mut watch)
         .unwrap();
     // The true gap is 81.
-    assert!(gaps[0] < 40.0 && gaps[PASSES - 1] > 65.0, "{gaps:?}");
+    assert!(gaps[0] < 40.0 && gaps[gaps.len() - 1] > 65.0, "{gaps:?}");
 }
 
 #[test]
@@ -160,8 +165,8 @@ fn the_forest_is_regrown_only_when_the_views_have_grown_by_half() {
     }
     let (grower, (mut experience, mut rng)) = (Arc::new(Counting(AtomicUsize::new(0))), corridor(2, 0));
     let mut learner = Hybrid::new(&HybridSettings::default(), &Actions::default(), 0.8, 0, grower.clone());
-    let forests = [100, 20, 20, 40].map(|steps| {
-        wander(&mut experience, steps, &mut rng);
+    let forests = [0..100, 100..120, 120..140, 140..180].map(|places| {
+        drive(&mut experience, places.map(|place| (view(place, &mut rng), 0)).collect(), 1.0, false);
         learner.refine(&experience, &mut |_| ()).unwrap();
         grower.0.load(Ordering::Relaxed)
     });
