@@ -86,7 +86,11 @@ fn has_end_of_image(jpeg: &[u8]) -> bool {
 
 pub fn encode_jpeg(picture: &Picture) -> Result<Vec<u8>, VisionError> {
     let mut bytes = Vec::new();
-    picture.write_with_encoder(image::codecs::jpeg::JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))?;
+    let [width, height] = [picture.width(), picture.height()].map(|side| u16::try_from(side).unwrap_or(0));
+    let encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
+    encoder
+        .encode(picture, width, height, jpeg_encoder::ColorType::Rgb)
+        .map_err(|error| VisionError(error.to_string()))?;
     Ok(bytes)
 }
 
