@@ -1,6 +1,6 @@
 """Every command, and the node, on runs of more and more steps, of which no two show the same picture.
 
-The largest of the default runs takes 6 GB, and `drop` twice as much again for a moment.
+The largest of the default runs takes 6 GB.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 import rclpy
 from std_srvs.srv import Trigger
@@ -35,6 +36,7 @@ EPISODE_STEPS, FEWEST_EPISODES = 10, 30
 # The node adds this share to the run, so that it saves its policy at least once.
 ADDED = 0.025
 TEST_SEED = 1 << 30
+BY_REWARD = {"arrival.by": "reward"}
 
 Figures = dict[str, float]
 
@@ -62,16 +64,20 @@ def commands(world: Panoramas, run: Path, scratch: Path) -> Figures:
     return figures | {f"Decision over SIFT, {part}": delays[f"decision_{part}_ratio"] for part in ("median", "p99")}
 
 
+def when(message: Decision | Episode) -> float:
+    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
+
+
 class Session:
     """The learner in lockstep with the world, and the times at which it said things."""
 
     def __init__(self, nodes: Nodes, run: Path, mode: str) -> None:
         self.nodes, self.node = nodes, rclpy.create_node("clock", namespace=nodes.namespace)
         self.decided, self.ended = list[float](), list[float]()
-        self.node.create_subscription(Decision, "learner/decision", lambda _: self.decided.append(time.time()), 100)
-        self.node.create_subscription(Episode, "learner/episode", lambda _: self.ended.append(time.time()), 100)
+        self.node.create_subscription(Decision, "learner/decision", lambda said: self.decided.append(when(said)), 100)
+        self.node.create_subscription(Episode, "learner/episode", lambda said: self.ended.append(when(said)), 100)
         self.began = time.time()
-        self.learner = nodes.start("learner", {"run_dir": run, "mode": mode, "episode.max_steps": EPISODE_STEPS})
+        self.learner = nodes.start("learner", {"run_dir": run, "mode": mode, "episode.max_steps": EPISODE_STEPS} | BY_REWARD)
 
     def wait(self, done: Callable[[], object]) -> None:
         while not done():
@@ -79,12 +85,12 @@ class Session:
             self.nodes.check()
 
     def pauses(self, episodes: int) -> list[float]:
-        """From the end of each episode to the first decision of the next, which waits for the refinement and the save."""
-        self.wait(lambda: len(self.ended) > episodes)
+        """From the end of each episode to the first frame of the next, which waits for the refinement and the save."""
+        self.wait(lambda: len(self.ended) >= episodes and self.decided and self.decided[-1] > self.ended[episodes - 1])
         return [next(at for at in self.decided if at > end) - end for end in self.ended[:episodes]]
 
-    def call(self, kind: type, name: str, **fields: str) -> float:
-        client = self.node.create_client(kind, f"learner/{name}")
+    def call(self, kind: type, service: str, **fields: str) -> float:
+        client = self.node.create_client(kind, f"learner/{service}")
         self.wait(client.service_is_ready)
         began, answer = time.time(), client.call_async(kind.Request(**fields))  # type: ignore[attr-defined]
         self.wait(answer.done)
@@ -96,7 +102,7 @@ class Session:
 
 
 def node(nodes: Nodes, run: Path, steps: int) -> Figures:
-    tests = act_for(nodes, run, 200, parameters={"episode.max_steps": 30})
+    tests = act_for(nodes, run, 200, parameters={"episode.max_steps": 30} | BY_REWARD)
     figures = {"Doors found, %": 100 * statistics.mean(each.ending == Episode.TERMINATED for each in tests)}
     acting = Session(nodes, run, "act")
     idle = statistics.median(acting.pauses(FEWEST_EPISODES))
@@ -122,12 +128,12 @@ def node(nodes: Nodes, run: Path, steps: int) -> Figures:
     return figures
 
 
-def measure(options: argparse.Namespace, folder: Path) -> list[Figures]:
+def measure(options: argparse.Namespace, folder: Path, log: IO[bytes]) -> list[Figures]:
     world, columns = Panoramas(options.panoramas), []
     for steps in options.steps:
         run = folder / f"r{steps}"
         figures = {} if run.exists() else build(world, steps, run)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch, Nodes(files=configs("gym")) as nodes:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch, Nodes(files=configs("gym"), log=log) as nodes:
             copy = Path(shutil.copytree(run, Path(scratch) / "run")) if options.keep else run
             figures |= commands(world, copy, Path(scratch))
             nodes.start("gym_world", {"world": "Panoramas", "module": "panoramas", "arguments.folder": options.panoramas})
@@ -146,8 +152,8 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["PYTHONPATH"] += f":{HERE}"
     rclpy.init()
-    with tempfile.TemporaryDirectory() as scratch:
-        columns = measure(options, options.keep or Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch, ((options.keep or Path(scratch)) / "nodes.log").open("wb") as log:
+        columns = measure(options, options.keep or Path(scratch), log)
     print("| Steps |", " | ".join(f"{steps:,}" for steps in options.steps), "| Growth |")
     for name in (name for name in columns[0] if all(name in column for column in columns)):
         row = [column[name] for column in columns]

@@ -47,21 +47,24 @@ impl RunWriter {
                 "SELECT frame FROM interactions UNION SELECT next_frame FROM interactions WHERE next_frame NOT NULL
                         UNION SELECT final_frame FROM episodes WHERE final_frame NOT NULL UNION SELECT frame FROM places";
             self.database.execute_batch(&format!(
-                "DELETE FROM pictures WHERE frame NOT IN ({used});
-                 DELETE FROM other_features WHERE frame NOT IN ({used});
-                 DELETE FROM frames WHERE id NOT IN ({used})"
+                "CREATE TEMP TABLE unused AS SELECT id FROM frames EXCEPT SELECT * FROM ({used});
+                 DELETE FROM pictures WHERE frame IN unused;
+                 DELETE FROM other_features WHERE frame IN unused;
+                 DELETE FROM frames WHERE id IN unused;
+                 DROP TABLE unused"
             ))?;
             self.revise().map(|()| dropped)
         };
-        // Zeroed first, so that the pictures are gone even if there is no room to rebuild the file.
-        within(&self.folder, || Ok(self.database.pragma_update(None, "secure_delete", true)?))?;
         // Otherwise each frame that goes is looked for in every step.
         within(&self.folder, || Ok(self.database.pragma_update(None, "foreign_keys", false)?))?;
         let dropped = self.atomically(|| within(&self.folder, drop_all))?;
         within(&self.folder, || {
             self.empty_journal()?;
-            // In memory, the rebuilt copy would be as large as the run.
-            self.database.execute_batch("PRAGMA temp_store = FILE; VACUUM")?;
+            if self.number("PRAGMA auto_vacuum")? == 0 {
+                // Format 1 may have left copies anywhere in the file. In memory, a new one would be as large as the run.
+                self.database.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA temp_store = FILE; VACUUM")?;
+            }
+            self.database.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
             self.empty_journal().map(|()| dropped)
         })
     }

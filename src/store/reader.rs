@@ -14,7 +14,8 @@ use crate::core::{End, Ending, Verdict};
 use crate::vision::{Features, Optics, Thumbnail, decode_picture};
 
 /// Leaves out the frames of an import that is under way, or was killed.
-const SETTLED: &str = "id <= coalesce((SELECT value FROM properties WHERE name = 'frames_before_import'), id)";
+const FRAME_COUNT: &str = "SELECT (SELECT count(*) FROM frames)
+    - (SELECT count(*) FROM frames WHERE id > (SELECT value FROM properties WHERE name = 'frames_before_import'))";
 
 pub struct Run {
     pub(super) folder: PathBuf,
@@ -128,8 +129,7 @@ impl Run {
     }
 
     pub(super) fn is_in_use(&self) -> Result<bool, Problem> {
-        Ok(self.number(&format!("SELECT EXISTS (SELECT 1 FROM frames WHERE {SETTLED})"))? > 0
-            || self.policies().has_current())
+        Ok(self.number(FRAME_COUNT)? > 0 || self.policies().has_current())
     }
 
     pub fn is_export(&self) -> Result<bool, RunError> {
@@ -162,7 +162,7 @@ impl Run {
     }
 
     pub fn frame_count(&self) -> Result<u64, RunError> {
-        within(&self.folder, || self.number(&format!("SELECT count(*) FROM frames WHERE {SETTLED}")))
+        within(&self.folder, || self.number(FRAME_COUNT))
     }
 
     pub fn next_episode(&self) -> Result<u64, RunError> {

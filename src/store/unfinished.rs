@@ -24,6 +24,8 @@ pub(super) fn undo_unfinished(run: &Run) -> Result<(), Problem> {
     }
     // Otherwise each frame that goes is looked for in every step. None can use it.
     run.database.pragma_update(None, "foreign_keys", false)?;
+    // Zeroing what is about to be cut off would need as much room again, for the journal.
+    run.database.pragma_update(None, "secure_delete", "FAST")?;
     let transaction = run.database.unchecked_transaction()?;
     for table in ["pictures", "other_features"] {
         transaction.execute(&format!("DELETE FROM {table} WHERE frame > {}", mark("frames")), [])?;
@@ -34,5 +36,5 @@ pub(super) fn undo_unfinished(run: &Run) -> Result<(), Problem> {
     transaction.execute(FINISH, [])?;
     transaction.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
     transaction.commit()?;
-    Ok(run.database.pragma_update(None, "foreign_keys", true)?)
+    Ok(run.database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")?)
 }

@@ -64,10 +64,12 @@ impl RunWriter {
                 }
             }
             if layout == Layout::Empty {
-                // So that a failed import can give its room back.
+                // So that room can be given back without writing the whole file again.
                 run.database.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
             }
             run.database.pragma_update(None, "journal_mode", "WAL")?;
+            // Whatever is deleted or moved is zeroed, so that dropped pictures are gone.
+            run.database.pragma_update(None, "secure_delete", true)?;
             run.database.pragma_update(None, "synchronous", "NORMAL")?;
             let transaction = run.database.unchecked_transaction()?;
             layout.make_current(&transaction)?;

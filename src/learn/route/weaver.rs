@@ -17,7 +17,7 @@ use super::plan::{Plan, Rules};
 use super::revisit::{Revisit, recognise};
 use super::track::Look;
 use super::venture::Venture;
-use super::weaving::{Joining, is_trodden, weave};
+use super::weaving::{Joining, breaks_new_ground, weave};
 use crate::core::Verdict;
 use crate::store::{Experience, Place};
 use crate::vision::{Features, Thumbnail};
@@ -34,6 +34,8 @@ const MUCH_ELSE: f64 = 0.5;
 const RECALIBRATION: (f32, f32) = (2.0, 30.0);
 /// A drive of the robot's own is practice if it found the route within this many metres.
 const FOUND_WITHIN: f32 = 1.0;
+/// Of its own drives that try nothing, find nothing new and do not fail, so many are added to the map.
+const MOST_ROUTINE: usize = 8;
 
 /// A drive that has been added.
 #[derive(Serialize, Deserialize)]
@@ -68,6 +70,7 @@ pub struct Weaver {
     taught_steps: usize,
     /// The robot's own successes along the routes.
     repeats: usize,
+    routine_drives: usize,
     ventured: Vec<Venture>,
     /// Where its latest practice began.
     practice_start: usize,
@@ -237,7 +240,9 @@ impl Weaver {
         let passed = weave(routes, outing, &survey, joining);
         let tried = routes.venture.filter(|venture| passed.contains(&routes.map.stations[venture.link.from].view));
         let is_routine = !outing.demonstrated && outing.verdict != Some(Verdict::Failure) && tried.is_none();
-        if is_routine && is_trodden(&routes.map, first_station) {
+        let is_routine = is_routine && !breaks_new_ground(&routes.map, first_station);
+        self.routine_drives = self.routine_drives.saturating_add(is_routine.into());
+        if is_routine && self.routine_drives > MOST_ROUTINE {
             // Only its passes are kept, so that a map stops growing once it is known.
             routes.map.stations.truncate(first_station);
             routes.map.views.truncate(views);

@@ -19,8 +19,8 @@ const PASSED: f32 = 0.15;
 /// A failure is held against its last so many metres, and the next so many of the drive that it was following.
 const BLAMED: (f32, f32) = (0.2, 0.5);
 
-/// A drive of the robot's own adds nothing if this share of it has views that so many drives have passed.
-const TRODDEN: (f32, u32) = (0.9, 8);
+/// So many new views in a row are new ground, and not just a wobble.
+const NEW_GROUND: usize = 4;
 
 /// How a drive is to be joined to the others.
 pub struct Joining {
@@ -88,11 +88,10 @@ pub fn weave(routes: &mut Routes, outing: &Outing, survey: &Survey, mut joining:
     count_outcome(map, passed, along - BLAMED.0)
 }
 
-/// Whether the stations from the `first` on only repeat what is well known.
-pub fn is_trodden(map: &Map, first: usize) -> bool {
-    let own = first..map.stations.len() - 1;
-    let trodden = own.clone().filter(|&station| map.view(station).passes > TRODDEN.1);
-    trodden.count() as f32 >= TRODDEN.0 * own.len() as f32
+/// Whether the stations from the `first` on go where no earlier drive has.
+pub fn breaks_new_ground(map: &Map, first: usize) -> bool {
+    let own = Vec::from_iter((first..map.stations.len() - 1).map(|station| map.is_original(station)));
+    own.windows(NEW_GROUND.min(own.len())).any(|row| row.iter().all(|&is_new| is_new))
 }
 
 /// A stored view that is as good as the track's own, and where it was taken from as the robot sees it.

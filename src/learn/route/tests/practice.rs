@@ -80,7 +80,7 @@ fn a_lap_that_ends_where_it_began_is_driven_whole() {
 }
 
 #[test]
-fn a_map_stops_growing_once_its_route_is_well_trodden_and_a_resumed_trainer_keeps_it() {
+fn a_map_stops_growing_with_routine_drives_and_a_resumed_trainer_keeps_it() {
     let (walls, goal) = (walls(), [2.6, 1.0]);
     let mut diary = shown(&walls, &[goal]);
     let stations = |diary: &mut Diary, episodes| {
