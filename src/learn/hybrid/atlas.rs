@@ -143,7 +143,7 @@ impl Atlas {
         let (trial, strictness) =
             (self.index.briefly_with(&probes), Strictness::for_index_of(self.index.descriptor_count()));
         let look_around = |(place, probe): (usize, &Probe)| {
-            let mut tally = strictness.tally(&trial, probe);
+            let mut tally = strictness.tally(&trial, first, probe);
             (self.surroundings(&trial, first + place, probe, |matches| tally.note(matches)), tally.resemblance())
         };
         let (found, resemblances): (Vec<_>, Vec<_>) = probes.par_iter().enumerate().map(look_around).unzip();

@@ -9,7 +9,7 @@ const PARTS: u32 = 16;
 /// Signatures that differ in this many bits are no match at all,
 const CHANCE_BITS: u32 = 40;
 /// and in at most this many, the same thing seen again.
-const KNOWN_BITS: u32 = 16;
+pub const KNOWN_BITS: u32 = 16;
 /// What a unit of shift adds to a distance where views overlap fully, up to about half the picture.
 const PARTS_PER_SHIFT: f32 = 6.0;
 const LONGEST_SHIFT: u32 = 128;

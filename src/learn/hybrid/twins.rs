@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::index::{Index, Matches, Probe};
+use super::recall::KNOWN_BITS;
 use crate::core::{ActionId, Verdict};
 use crate::learn::bounded;
 use crate::store::{Experience, FrameId};
@@ -19,6 +20,8 @@ const BITS: u32 = 26;
 const SHIFT: [f32; 2] = [32.0, 64.0];
 /// Their results differ by at most this. A small sign that decides the reward is then not lost among its surroundings.
 const RESULT: [f32; 2] = [0.1, 0.3];
+/// A view that is less familiar than this has none, or teaching in other light would leave the robot lost in it.
+const FAMILIAR: f32 = 0.4;
 /// Fewer features than this may agree by chance.
 const FEWEST_SHARED: usize = 8;
 /// The views after two twins have this part of that share in common. It keeps apart two doors that look alike.
@@ -78,14 +81,24 @@ impl Strictness {
 
     /// Without the cost of recalling the view.
     pub fn glance(self, index: &Index, probe: &Probe) -> Resemblance {
-        let mut tally = self.tally(index, probe);
+        let mut tally = self.tally(index, index.view_count(), probe);
         index.for_each_feature(probe, BITS + 1, |matches| tally.note(&matches));
         tally.resemblance()
     }
 
-    pub fn tally<'a>(self, index: &'a Index, probe: &Probe) -> Tally<'a> {
+    /// Only the index's first so many views, which are `known`, can make it familiar.
+    pub fn tally<'a>(self, index: &'a Index, known: usize, probe: &Probe) -> Tally<'a> {
         let (is_telling, counts) = (probe.telling_features(), vec![(0, 0); index.view_count()]);
-        Tally { strictness: self, index, is_telling, noted: 0, counts, views: Vec::new() }
+        Tally {
+            strictness: self,
+            index,
+            known: known as u32,
+            is_telling,
+            noted: 0,
+            familiar: 0,
+            counts,
+            views: Vec::new(),
+        }
     }
 }
 
@@ -93,8 +106,11 @@ impl Strictness {
 pub struct Tally<'a> {
     strictness: Strictness,
     index: &'a Index,
+    known: u32,
     is_telling: Vec<bool>,
+    /// Counts of features.
     noted: usize,
+    familiar: usize,
     /// For each stored view, how many features had been noted when it was last counted, and its count.
     counts: Vec<(u16, u16)>,
     /// Those with a count.
@@ -105,6 +121,8 @@ impl Tally<'_> {
     /// For each feature in turn.
     pub fn note(&mut self, matches: &Matches) {
         self.noted += 1;
+        let is_known = |(&view, &bits): (&u32, &u32)| view < self.known && bits <= KNOWN_BITS;
+        self.familiar += usize::from(matches.views.iter().zip(matches.bits).any(is_known));
         if !self.is_telling[self.noted - 1] {
             return;
         }
@@ -127,19 +145,25 @@ impl Tally<'_> {
         };
         let mut found = Vec::from_iter(self.views.iter().map(enough).filter(|(_, enough)| *enough >= SEQUEL));
         found.sort_unstable_by_key(|(view, _)| *view);
-        Resemblance(found)
+        Resemblance { views: found, is_familiar: self.familiar as f32 >= FAMILIAR * self.noted as f32 }
     }
 }
 
-/// Views in rising order, each with the features that it shares with one view, over the number that a twin needs.
-pub struct Resemblance(Vec<(u32, f32)>);
+pub struct Resemblance {
+    /// In rising order, each with the features that it shares with one view, over the number that a twin needs.
+    views: Vec<(u32, f32)>,
+    is_familiar: bool,
+}
 
 impl Resemblance {
     pub fn twins(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.0.iter().filter(|(_, enough)| *enough >= 1.0).map(|&(view, enough)| (view as usize, enough))
+        self.views
+            .iter()
+            .filter(|(_, enough)| self.is_familiar && *enough >= 1.0)
+            .map(|&(view, enough)| (view as usize, enough))
     }
 
     pub fn includes(&self, view: usize) -> bool {
-        self.0.binary_search_by_key(&view, |(view, _)| *view as usize).is_ok()
+        self.views.binary_search_by_key(&view, |(view, _)| *view as usize).is_ok()
     }
 }

@@ -38,7 +38,8 @@ impl<'a> Shown<'a> {
             later = Some(step.frame);
             let view = numbering.of_frame[step.frame.0] as u32;
             if blame > 0.0 {
-                blamed.push(view);
+                // A view that only stands in for this one is not to blame.
+                blamed.extend((!numbering.is_merged[step.frame.0]).then_some(view));
             } else {
                 all.push(Self { view, motion, experience, frame: step.frame, next: step.next });
             }

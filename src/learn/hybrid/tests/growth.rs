@@ -43,6 +43,19 @@ fn ten_times_the_drives_of_one_route_need_under_three_times_the_policy() {
 }
 
 #[test]
+fn a_well_known_route_that_has_partly_changed_is_still_learned_anew() {
+    let (mut experience, rng, mut live) = (Experience::new(3, WIDTH), &mut ChaCha8Rng::seed_from_u64(0), trainer());
+    let changed = |place: usize, rng: &mut ChaCha8Rng| {
+        let rows = [place, place + 100, place + 200, place + 300].map(|part| view(part, rng).descriptors().to_vec());
+        Features::from_rows(WIDTH, rows.concat())
+    };
+    repeat_route(&mut experience, 20, rng);
+    assert!(refined(&mut live, &experience).assess(&changed(7, rng)).lost);
+    drive(&mut experience, (0..30).map(|place| (changed(place, rng), action_at(place))).collect(), 100.0, true);
+    assert!(!refined(&mut live, &experience).assess(&changed(7, rng)).lost);
+}
+
+#[test]
 fn a_long_run_learns_from_its_next_episode_without_solving_everything_again() {
     let ((mut experience, mut rng), mut passes) = (corridor(2, 3000), 0);
     let mut learner = Hybrid::new(&HybridSettings::default(), &Actions::default(), 0.8, 0, Arc::new(Threads));
