@@ -29,6 +29,7 @@ from nodes import Nodes
 from visuomotor.action import GoTo
 from visuomotor.msg import Status
 
+
 def wander(rng: random.Random) -> Iterator[tuple[Command, Pose]]:
     before, (x, y), pose = (0, 0), (0, 0), Pose(middle((0, 0)), 0.0)
 

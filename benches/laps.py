@@ -14,12 +14,17 @@ def main(tub: Path, others: list[Path], run: Path) -> None:
     ours = Usage().add("import", tub, run).add("train", run)
     score = ["visuomotor", "score", str(run), *map(str, others), "--json", "--set", "actions.blend=true"]
     errors = [source["steering_rms"] for source in json.loads(subprocess.check_output(score))["sources"]]
-    print(f"ours: {ours.seconds:.1f} s, {ours.cpu_seconds:.1f} CPU s; errors {[round(each, 3) for each in errors]}", flush=True)
+    print(
+        f"ours: {ours.seconds:.1f} s, {ours.cpu_seconds:.1f} CPU s; errors {[round(each, 3) for each in errors]}",
+        flush=True,
+    )
     script = Path(__file__).parent / "peers" / "donkeycar.py"
     peer = json.loads(subprocess.check_output([sys.executable, script, tub, *others]))
     print(f"Donkeycar: {peer['seconds']:.0f} s, {peer['cpu_seconds']:.0f} CPU s, {peer['epochs']} epochs;", end=" ")
     print(f"errors {[round(each, 3) for each in peer['errors']]}")
-    print(f"{peer['seconds'] / ours.seconds:.1f} times as fast, {peer['cpu_seconds'] / ours.cpu_seconds:.1f} in CPU time")
+    print(
+        f"{peer['seconds'] / ours.seconds:.1f} times as fast, {peer['cpu_seconds'] / ours.cpu_seconds:.1f} in CPU time"
+    )
 
 
 if __name__ == "__main__":

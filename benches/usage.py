@@ -38,3 +38,9 @@ def peak_megabytes(process: int) -> float:
 
 def written_megabytes(process: int) -> float:
     return kernel_figure(process, "io", "write_bytes") / 1e6
+
+
+def thread_seconds(process: int, name: str) -> float:
+    """The CPU time of its threads of that name."""
+    threads = (each for each in Path(f"/proc/{process}/task").iterdir() if (each / "comm").read_text().strip() == name)
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9

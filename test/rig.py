@@ -164,9 +164,15 @@ class Rig:
     def ask(self, kind, service, request):
         client = self.node.create_client(kind, service)
         wait_for(client.service_is_ready, service)
-        future = client.call_async(request)
-        wait_for(future.done, f"an answer from {service}")
-        return future.result()
+        futures, began = [client.call_async(request)], time.monotonic()
+
+        def answered():
+            # Fast DDS drops an answer if the server has yet to discover the client that it is for.
+            if len(futures) == 1 and time.monotonic() > began + 10:
+                futures.append(client.call_async(request))
+            return [future for future in futures if future.done()]
+
+        return wait_for(answered, f"an answer from {service}")[0].result()
 
     def call(self, service):
         return self.ask(Trigger, service, Trigger.Request())

@@ -1,4 +1,4 @@
-"""Donkeycar's default network, with its default training, in PyTorch. It prints its steering error on other tubs, as JSON.
+"""Donkeycar's default network, with its default training, in PyTorch. It prints its errors on other tubs, as JSON.
 
 Its sizes and settings are those of `default_n_linear` and `cfg_complete.py` in autorope/donkeycar.
 """

@@ -22,6 +22,8 @@ pub enum ControlError {
     Place(String),
     #[error("could not start refining: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("could not start refining: {0}")]
+    Thread(#[from] std::io::Error),
     #[error("cluster.url: {0}")]
     Cluster(#[from] crate::forest::GrowError),
 }

@@ -17,6 +17,8 @@ use crate::store::Experience;
 
 /// In timed steps, refining gives way to control and to the robot's other programs.
 const NICENESS: i32 = 10;
+/// As `top -H` shows it.
+const THREAD_NAME: &str = "refining";
 
 /// A snapshot to learn from, and what the policy is to say of itself.
 pub(super) struct Lesson {
@@ -58,6 +60,7 @@ impl Refiner {
         let gives_way = keeper.is_some() && settings.agent.step.sync == StepSync::Timed;
         let pool = ThreadPoolBuilder::new()
             .num_threads(settings.refine.threads)
+            .thread_name(|_| THREAD_NAME.into())
             .start_handler(move |_| {
                 if gives_way {
                     // On Linux this affects the calling thread alone.
@@ -69,7 +72,7 @@ impl Refiner {
         let refiner =
             Self { jobs, latest: Arc::new(Mutex::new(policy)), incremental: trainer.is_incremental(), learned_from };
         let worker = Worker { trainer, pool, latest: Arc::clone(&refiner.latest), keeper, health };
-        std::thread::spawn(move || worker.serve(&queue));
+        std::thread::Builder::new().name(THREAD_NAME.into()).spawn(move || worker.serve(&queue))?;
         Ok(refiner)
     }
 

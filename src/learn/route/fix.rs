@@ -18,8 +18,6 @@ const TOLERANCE: f32 = 2.5;
 const INDEPENDENT_MATCHES: f32 = 8.0;
 /// The share by which a landmark's nearness may be out, however well it was measured.
 const RANGING_ERROR: f32 = 0.1;
-/// Each place is polled on about this many matches at most.
-const MOST_POLLED: usize = 120;
 /// A prior that is within this many metres needs no search, if so many features, and this share of those that have a
 /// match, then agree with it.
 const TRACKING: (f32, usize, f32) = (0.12, 40, 0.5);
@@ -180,16 +178,12 @@ fn first_guesses(prior: &Estimate, matches: &[Match], noise: f32, slack: f32, pl
     const GOLDEN_ANGLE: f32 = 2.399_963;
     let (shape, heading) = (prior.spread.fixed_view::<2, 2>(0, 0).cholesky()?.l(), prior.pose.rotation.angle());
     let width = 2.0 * TOLERANCE * noise + slack * USUAL_NEARNESS;
-    let stride = matches.len().div_ceil(MOST_POLLED).max(1);
     let poll = |at: usize| {
         let out = TRIED_REACH * (at as f32 / TRIED_PLACES as f32).sqrt();
         let place =
             prior.pose.translation.vector + shape * (Pose::rotation(at as f32 * GOLDEN_ANGLE) * Vector2::x() * out);
-        let votes = matches
-            .iter()
-            .step_by(stride)
-            .map(|found| found.vote(place))
-            .map(|(way, nod)| (wrapped(way - heading) as f32, nod));
+        let votes =
+            matches.iter().map(|found| found.vote(place)).map(|(way, nod)| (wrapped(way - heading) as f32, nod));
         let is_possible = |(turn, nod): &(f32, f32)| {
             turn.abs() < width + 4.0 * prior.spread.m33.sqrt() && nod.abs() < width + MOST_NOD
         };
@@ -197,10 +191,7 @@ fn first_guesses(prior: &Estimate, matches: &[Match], noise: f32, slack: f32, pl
         let crowd = densest(&mut votes, |(turn, _)| *turn, width);
         let turn = crowd.get(crowd.len() / 2)?.0;
         let crowd = densest(crowd, |(_, nod)| *nod, width);
-        Some((
-            (stride * crowd.len()) as f32 - out * out / 2.0,
-            place.push(heading + turn).push(crowd.get(crowd.len() / 2)?.1),
-        ))
+        Some((crowd.len() as f32 - out * out / 2.0, place.push(heading + turn).push(crowd.get(crowd.len() / 2)?.1)))
     };
     let mut polls = Vec::from_iter((0..places).filter_map(poll));
     polls.sort_by(|a, b| b.0.total_cmp(&a.0));

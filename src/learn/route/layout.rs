@@ -104,6 +104,18 @@ pub fn lay_out(map: &mut Map, named: &[usize]) {
     map.links.extend(meetings);
 }
 
+/// Lays the stations from the `first` on by their links to earlier ones, and moves no other. `None` if the first has none.
+pub fn lay_beside(map: &mut Map, first: usize) -> Option<()> {
+    let own = map.links.iter().rev().take_while(|link| link.from.max(link.to) >= first);
+    let arriving = own.map(|link| if link.to > link.from { *link } else { link.reversed() });
+    let by_station: HashMap<usize, Link> = arriving.map(|link| (link.to, link)).collect();
+    for station in first..map.stations.len() {
+        let link = by_station.get(&station).copied().or_else(|| map.onward(station.checked_sub(1)?))?;
+        map.stations[station].laid = (map.stations[link.from].laid.pose() * link.offset.pose()).into();
+    }
+    Some(())
+}
+
 /// Headings first, and then places. Each is a linear problem once the poses are nearly right.
 fn relaxed(map: &Map, links: &[Link], rough: Vec<Pose>) -> Vec<Pose> {
     let springs = Springs::of(map, links, HEADING_NOISE);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::atlas::Routes;
 use super::belief::Belief;
 use super::drives::{Outing, outings};
-use super::layout::lay_out;
+use super::layout::{lay_beside, lay_out};
 use super::lens::Lens;
 use super::map::{Passing, Pose, displacement};
 use super::parallax::same_spot;
@@ -34,8 +34,11 @@ const MUCH_ELSE: f64 = 0.5;
 const RECALIBRATION: (f32, f32) = (2.0, 30.0);
 /// A drive of the robot's own is practice if it found the route within this many metres.
 const FOUND_WITHIN: f32 = 1.0;
-/// Of its own drives that try nothing, find nothing new and do not fail, so many are added to the map.
+/// Of its own drives that try nothing, find nothing new and do not fail, so many are added to the map. Among places all
+/// are, since each says where the next one begins.
 const MOST_ROUTINE: usize = 8;
+/// They are laid beside the others, until one in this many stations is new.
+const STATIONS_FOR_EACH_NEW: usize = 50;
 
 /// A drive that has been added.
 #[derive(Serialize, Deserialize)]
@@ -74,8 +77,8 @@ pub struct Weaver {
     ventured: Vec<Venture>,
     /// Where its latest practice began.
     practice_start: usize,
-    /// The count of stations when the map was last laid out, and those that were named.
-    laid_out: (usize, Vec<usize>),
+    /// The count of stations when the map was last laid out, and those that were named, if only routine has been added.
+    laid_out: Option<(usize, Vec<usize>)>,
 }
 
 impl Weaver {
@@ -242,7 +245,7 @@ impl Weaver {
         let is_routine = !outing.demonstrated && outing.verdict != Some(Verdict::Failure) && tried.is_none();
         let is_routine = is_routine && !breaks_new_ground(&routes.map, first_station);
         self.routine_drives = self.routine_drives.saturating_add(is_routine.into());
-        if is_routine && self.routine_drives > MOST_ROUTINE {
+        if is_routine && self.routine_drives > MOST_ROUTINE && self.basis.is_some() {
             // Only its passes are kept, so that a map stops growing once it is known.
             routes.map.stations.truncate(first_station);
             routes.map.views.truncate(views);
@@ -250,6 +253,7 @@ impl Weaver {
             routes.gazetteer = gazetteer;
             return;
         }
+        self.laid_out.take_if(|_| !is_routine || lay_beside(&mut routes.map, first_station).is_none());
         self.ventured.extend(tried);
         routes.goals.extend(ends_at_goal.then_some(routes.map.stations.len() - 1));
         self.taught_steps += if ends_at_goal { outing.steps.len() } else { 0 };
@@ -267,10 +271,13 @@ impl Weaver {
         let is_narrow = self.is_most_of_what_was_shown(experience);
         let Some(routes) = self.routes.as_mut().filter(|_| !self.drives.is_empty()).map(Arc::make_mut) else { return };
         let named = Vec::from_iter(spots.iter().filter_map(|(_, station)| *station));
-        let wanted = (routes.map.stations.len(), named);
-        if self.laid_out != wanted {
-            lay_out(&mut routes.map, &wanted.1);
-            self.laid_out = wanted;
+        let stations = routes.map.stations.len();
+        let will_do = |(then, were_named): &(usize, _)| {
+            *were_named == named && STATIONS_FOR_EACH_NEW * stations.saturating_sub(*then) < stations
+        };
+        if !self.laid_out.as_ref().is_some_and(will_do) {
+            lay_out(&mut routes.map, &named);
+            self.laid_out = Some((stations, named));
         }
         routes.gazetteer.catch_up(&routes.map, experience.descriptor_width());
         let taught = self

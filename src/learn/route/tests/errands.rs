@@ -98,3 +98,23 @@ fn walls_that_look_alike_make_no_wormhole_and_laps_that_repeat_add_few_views() {
     assert!(metres.len() == 2 && metres.iter().all(|metres| (3.5..4.5).contains(metres)), "{metres:?}");
     assert!(routes.map.views.len() < one_lap * 3 / 2, "{} views after {one_lap}", routes.map.views.len());
 }
+
+#[test]
+fn a_routine_drive_is_laid_where_laying_out_everything_would_put_it() {
+    let (walls, mut diary, mut pose) = (walls(), Diary::new(), START);
+    let lap = [[2.5, 1.0], [2.5, 2.5], [1.0, 2.5], [1.0, 1.0], [2.0, 1.0]];
+    diary.begin(described(walls.render(pose)));
+    diary.drive(&walls, &mut pose, &lap, None);
+    diary.name("dock", described(walls.render(pose)), true);
+    let first = diary.policy().routes().unwrap().map.stations.len();
+    diary.begin(described(walls.render(pose)));
+    diary.drive(&walls, &mut pose, &lap[..2], None);
+
+    let whole = diary.policy().routes().unwrap().map.clone();
+    let mut quick = whole.clone();
+    quick.stations[first..].iter_mut().for_each(|station| station.laid = Default::default());
+    quick.links.retain(|link| !link.is_unseen());
+    super::super::layout::lay_beside(&mut quick, first).unwrap();
+    let apart = whole.stations.iter().zip(&quick.stations).map(|(a, b)| (a.laid.place() - b.laid.place()).norm());
+    assert!(whole.stations.len() > first + 10 && apart.fold(0.0, f32::max) < 0.15);
+}
