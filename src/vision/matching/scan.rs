@@ -125,7 +125,7 @@ pub fn search<R: Reduction>(
     queries: &Packed<LANES>,
     references: &[u8],
     offset: u8,
-    mut products: impl FnMut(&[Columns<LANES>], &[Columns<ROWS>]) -> Products,
+    products: impl Fn(&[Columns<LANES>], &[Columns<ROWS>]) -> Products,
 ) -> Vec<R::Answer> {
     let mut kept = vec![R::EMPTY; queries.sums.len().div_ceil(LANES)];
     for (block, descriptors) in references.chunks(BLOCK * queries.width).enumerate() {
