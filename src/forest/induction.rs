@@ -43,7 +43,7 @@ impl Induction<'_> {
             pending.extend([(children + 1, above), (children, below)]);
         }
         nodes.shrink_to_fit();
-        Tree(nodes)
+        Tree::try_from(nodes).expect("children come after their parent, and targets are finite")
     }
 }
 

@@ -61,14 +61,17 @@ impl Forest {
 
     /// One prediction for each row.
     pub fn predict(&self, rows: ArrayView2<u8>) -> Array1<f64> {
-        let mut predictions = Array1::zeros(rows.nrows());
+        let mut predictions = vec![0.0; rows.nrows()];
         let share = 1.0 / self.0.len() as f64;
         // One tree at a time, because waiting for its nodes costs more than reading the rows again.
         for tree in &self.0 {
-            for (prediction, leaf) in predictions.iter_mut().zip(tree.leaves(rows)) {
-                *prediction += share * f64::from(tree.output(leaf));
-            }
+            let mut sums = predictions.chunks_mut(tree::BATCH);
+            tree.visit_leaves(rows, |leaves| {
+                for (sum, &leaf) in sums.next().unwrap_or_default().iter_mut().zip(leaves) {
+                    *sum += share * f64::from(tree.output(leaf));
+                }
+            });
         }
-        predictions
+        predictions.into()
     }
 }

@@ -24,6 +24,11 @@ fn predict(forest: &Forest, rows: &[u8], width: usize) -> Vec<f64> {
     forest.predict(Features::from_rows(width, rows.to_vec()).matrix()).to_vec()
 }
 
+/// As it would be read from a file.
+fn with_root(root: Node) -> postcard::Result<Tree> {
+    postcard::from_bytes(&postcard::to_stdvec(&vec![root, Node::leaf(0.0), Node::leaf(1.0)])?)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(0), ..ProptestConfig::default() })]
 
@@ -60,7 +65,7 @@ proptest! {
         let rows = random_rows(600, width, 1, seed);
         let targets: Vec<f32> = rows.chunks(width).map(|row| row[column % width].into()).collect();
         let forest = grow(Level::detect(), &rows, width, &targets, Recipe { trees: 1, min_split: 2, seed });
-        prop_assert_eq!(&forest.trees()[0].0, &[Node::test(column % width, 1, 1), Node::leaf(0.0), Node::leaf(1.0)]);
+        prop_assert_eq!(forest.trees(), [with_root(Node::test(column % width, 1, 1)).unwrap()]);
     }
 }
 
@@ -111,10 +116,11 @@ fn threads_do_not_change_a_forest_and_its_trees_differ() {
 
 #[test]
 fn a_tree_that_could_loop_or_read_past_its_row_is_invalid() {
-    let with_root = |root| Tree(vec![root, Node::leaf(0.0), Node::leaf(1.0)]);
-    assert!(with_root(Node::test(3, 9, 1)).is_valid(4));
-    for root in [Node::test(4, 9, 1), Node::test(3, 9, 0), Node::test(3, 9, 2), Node::leaf(f32::NAN)] {
-        assert!(!with_root(root).is_valid(4), "{root:?}");
+    let sound = with_root(Node::test(3, 9, 1)).unwrap();
+    assert!(sound.is_valid(4) && !sound.is_valid(3));
+    assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&sound).unwrap()), Ok(sound));
+    for root in [Node::test(3, 9, 0), Node::test(3, 9, 2), Node::leaf(f32::NAN)] {
+        assert!(with_root(root).is_err(), "{root:?}");
     }
-    assert!(!Tree(Vec::new()).is_valid(4));
+    assert!(Tree::try_from(Vec::new()).is_err());
 }

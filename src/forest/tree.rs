@@ -8,13 +8,19 @@ use serde::{Deserialize, Serialize};
 use crate::core::simd::prefetch;
 
 /// Rows that descend a tree together: few enough to stay in the nearest cache.
-const BATCH: usize = 256;
-
-const NODES_PER_LINE: usize = 64 / size_of::<Node>();
+pub(super) const BATCH: usize = 1 << u8::BITS;
+/// Rows go down in step in groups of this many, which is about what the registers hold.
+const GROUP: usize = 8;
+/// A group goes down so many levels at first, and then so many at a time. Few rows reach a leaf any sooner.
+const STRIDES: [usize; 2] = [16, 6];
+/// Rows are fetched this many groups before they are needed, unless they are so wide that most bytes are never tested.
+const GROUPS_AHEAD: usize = 3;
+const WIDEST_FETCHED: usize = 256;
+const CACHE_LINE: usize = 64;
 
 /// A test `row[column] >= threshold`, or a leaf. No test has a threshold of zero, so that marks a leaf.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Node {
+pub struct Node {
     column: u16,
     threshold: u8,
     /// A test's child for rows that fail it, which the other child follows; or the bits of a leaf's output.
@@ -35,74 +41,101 @@ impl Node {
     }
 }
 
-/// The root comes first, and children come after their parent.
+/// The root comes first, and children come after their parent. The descent relies on that, so it is checked on reading.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tree(pub(super) Vec<Node>);
+#[serde(try_from = "Vec<Node>")]
+pub struct Tree {
+    nodes: Vec<Node>,
+    /// Of the narrowest row that it can test.
+    #[serde(skip)]
+    width: usize,
+}
+
+impl TryFrom<Vec<Node>> for Tree {
+    type Error = &'static str;
+
+    fn try_from(nodes: Vec<Node>) -> Result<Self, Self::Error> {
+        let is_sound = |(at, node): (usize, &Node)| match node.is_leaf() {
+            true => f32::from_bits(node.payload).is_finite(),
+            false => (at + 1..nodes.len() - 1).contains(&(node.payload as usize)),
+        };
+        let last_column = nodes.iter().map(|node| node.column).max().filter(|_| nodes.iter().enumerate().all(is_sound));
+        Ok(Self { width: usize::from(last_column.ok_or("a tree does not lead every row to a number")?) + 1, nodes })
+    }
+}
 
 impl Tree {
     /// Every leaf's number is below this.
     pub fn node_count(&self) -> usize {
-        self.0.len()
+        self.nodes.len()
     }
 
-    /// Whether every row of `width` bytes reaches a leaf with a finite output.
+    /// Whether rows of `width` bytes have every column that it tests.
     pub fn is_valid(&self, width: usize) -> bool {
-        let sound = |(at, node): (usize, &Node)| {
-            let leads_on = (at + 1..self.0.len() - 1).contains(&(node.payload as usize));
-            usize::from(node.column) < width
-                && if node.is_leaf() { f32::from_bits(node.payload).is_finite() } else { leads_on }
-        };
-        !self.0.is_empty() && self.0.iter().enumerate().all(sound)
+        self.width <= width
     }
 
     /// The mean target of the rows that a leaf was grown from.
     pub fn output(&self, leaf: u32) -> f32 {
-        f32::from_bits(self.0[leaf as usize].payload)
+        f32::from_bits(self.nodes[leaf as usize].payload)
     }
 
     /// The leaf that each row reaches.
     pub fn leaves(&self, rows: ArrayView2<u8>) -> Vec<u32> {
-        let (packed, width) = (rows.as_standard_layout(), rows.ncols());
-        let rows = packed.as_slice().expect("the standard layout is one slice");
-        let mut leaves = vec![0; rows.len() / width];
-        let batches = rows.chunks(BATCH * width).zip(leaves.chunks_mut(BATCH));
-        // Many rows repay bringing the whole tree into the cache, and then a group that fits in registers is
-        // quickest. One frame's rows find it in memory, and a wide group waits for more nodes at once.
-        if rows.len() / width >= self.0.len() / NODES_PER_LINE {
-            (0..self.0.len()).step_by(NODES_PER_LINE).for_each(|node| prefetch(&self.0, node));
-            batches.for_each(|(rows, leaves)| self.descend::<8, 12>(rows, width, leaves));
-        } else {
-            batches.for_each(|(rows, leaves)| self.descend::<32, 8>(rows, width, leaves));
-        }
-        leaves
+        let mut all = Vec::with_capacity(rows.nrows());
+        self.visit_leaves(rows, |leaves| all.extend_from_slice(leaves));
+        all
     }
 
-    /// `GROUP` rows at a time go down `STRIDE` levels in step, with no branch to mispredict: a row that
-    /// has reached its leaf stays there. Those rows then drop out, and the rest go round again.
-    fn descend<const GROUP: usize, const STRIDE: usize>(&self, rows: &[u8], width: usize, leaves: &mut [u32]) {
-        let mut descending: Vec<usize> = (0..leaves.len()).collect();
-        while let Some(&last) = descending.last() {
-            let count = descending.len();
-            descending.resize(count.next_multiple_of(GROUP), last);
-            for group in descending.as_chunks::<GROUP>().0 {
-                let (starts, mut places) = (group.map(|row| row * width), group.map(|row| leaves[row]));
-                for _ in 0..STRIDE {
-                    for (start, at) in starts.iter().zip(&mut places) {
-                        let node = self.0[*at as usize];
-                        let passes = rows[start + usize::from(node.column)] >= node.threshold;
-                        *at = select_unpredictable(node.is_leaf(), *at, node.payload.wrapping_add(passes.into()));
-                        prefetch(&self.0, *at as usize);
+    /// Likewise, a batch at a time, while those leaves are still in the cache.
+    pub(super) fn visit_leaves(&self, rows: ArrayView2<u8>, mut visit: impl FnMut(&[u32])) {
+        let (packed, width) = (rows.as_standard_layout(), rows.ncols());
+        for batch in packed.as_slice().expect("the standard layout is one slice").chunks(BATCH * width) {
+            visit(&self.descend(batch, width)[..batch.len() / width]);
+        }
+    }
+
+    /// Rows that have reached their leaves drop out, and the rest go round again.
+    fn descend(&self, rows: &[u8], width: usize) -> [u32; BATCH] {
+        assert!(self.is_valid(width), "the rows are narrower than those that the tree was grown from");
+        let (mut leaves, mut count, mut is_first) = ([0; BATCH], rows.len() / width, true);
+        let mut descending: [u8; BATCH] = std::array::from_fn(|row| row as u8);
+        let fetched = if width <= WIDEST_FETCHED { GROUP * width } else { 0 };
+        while count > 0 {
+            let (filled, last) = (count.next_multiple_of(GROUP), descending[count - 1]);
+            descending[count..filled].fill(last);
+            for (ahead, group) in (GROUPS_AHEAD..).zip(descending[..filled].as_chunks::<GROUP>().0) {
+                let own = group.map(|row| rows.as_ptr().wrapping_add(usize::from(row) * width));
+                let mut places = group.map(|row| leaves[usize::from(row)]);
+                if is_first {
+                    (0..fetched / CACHE_LINE).for_each(|line| prefetch(rows, ahead * fetched + line * CACHE_LINE));
+                }
+                for _ in 0..STRIDES[usize::from(!is_first)] {
+                    for (row, at) in own.iter().zip(&mut places) {
+                        // SAFETY: each row is a whole one. `try_from` found the root and every child among the nodes,
+                        // and no column past `self.width`. Checking those again would double the instructions.
+                        let (node, byte) = unsafe {
+                            let node = self.nodes.get_unchecked(*at as usize);
+                            (node, *row.add(node.column.into()))
+                        };
+                        let child = node.payload.wrapping_add((byte >= node.threshold).into());
+                        // With no branch to mispredict, a row that has reached its leaf stays there.
+                        *at = select_unpredictable(node.is_leaf(), *at, child);
+                        prefetch(&self.nodes, *at as usize);
                     }
                 }
-                group.iter().zip(places).for_each(|(&row, at)| leaves[row] = at);
+                for (&row, at) in group.iter().zip(places) {
+                    leaves[usize::from(row)] = at;
+                }
             }
             let mut kept = 0;
             for place in 0..count {
                 let row = descending[place];
                 descending[kept] = row;
-                kept += usize::from(!self.0[leaves[row] as usize].is_leaf());
+                kept += usize::from(!self.nodes[leaves[usize::from(row)] as usize].is_leaf());
             }
-            descending.truncate(kept);
+            (count, is_first) = (kept, false);
         }
+        leaves
     }
 }
