@@ -49,7 +49,9 @@ impl Queries {
 
     fn at_level(level: Level, width: usize, descriptors: &[u8]) -> Self {
         assert!(level.is_supported() && (1..=MAX_WIDTH).contains(&width));
-        Self { level, packed: Packed::new(width, descriptors, 0) }
+        #[cfg(target_arch = "x86_64")]
+        let level = if level == Level::Avx512 && !is_x86_feature_detected!("avx512vnni") { Level::Avx2 } else { level };
+        Self { level, packed: Packed::new(width, descriptors, 0, level == Level::Avx2) }
     }
 
     /// Each query's squared distance to its nearest reference, or `u32::MAX` if there is none.
@@ -64,13 +66,13 @@ impl Queries {
     fn search<R: Reduction>(&self, references: &[u8]) -> Vec<R::Answer> {
         match self.level {
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 if is_x86_feature_detected!("avx512vnni") => {
-                // SAFETY: the level was checked on construction, and VNNI just now.
+            Level::Avx512 => {
+                // SAFETY: the level and VNNI were checked on construction.
                 unsafe { x86::search_vnni::<R>(&self.packed, references) }
             }
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 | Level::Avx2 => {
-                // SAFETY: the level was checked on construction, and both include AVX2.
+            Level::Avx2 => {
+                // SAFETY: the level was checked on construction.
                 unsafe { x86::search_avx2::<R>(&self.packed, references) }
             }
             #[cfg(target_arch = "aarch64")]

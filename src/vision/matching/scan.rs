@@ -12,13 +12,15 @@ pub const ROWS: usize = 6;
 /// References are packed this many at a time, to stay in cache while every query passes over them.
 const BLOCK: usize = 100 * ROWS;
 
-/// Four columns of each of `N` descriptors.
+/// A few columns of each of `N` descriptors.
 pub type Columns<const N: usize> = [[u8; 4]; N];
 pub type Products = [[i32; LANES]; ROWS];
 
-/// Descriptors in groups of `N`, with each group's columns interleaved four at a time, and padded with zeros.
+/// Descriptors in groups of `N`, with each group's columns interleaved a few at a time, and padded with zeros.
 pub struct Packed<const N: usize> {
     width: usize,
+    /// Four bytes hold two 16-bit columns, and not four.
+    is_widened: bool,
     columns: Vec<Columns<N>>,
     /// For each descriptor, before the offset.
     sums: Vec<i32>,
@@ -28,8 +30,10 @@ pub struct Packed<const N: usize> {
 impl<const N: usize> Packed<N> {
     /// `offset` is taken from each byte, wrapping round.
     #[inline(always)]
-    pub fn new(width: usize, descriptors: &[u8], offset: u8) -> Self {
-        let (rows, quads) = (descriptors.chunks_exact(width), width.div_ceil(4));
+    pub fn new(width: usize, descriptors: &[u8], offset: u8, is_widened: bool) -> Self {
+        let rows = descriptors.chunks_exact(width);
+        let mut widened = vec![[0; 2]; if is_widened { width } else { 0 }];
+        let quads = (width << u8::from(is_widened)).div_ceil(4);
         let mut columns = vec![[[0; 4]; N]; rows.len().div_ceil(N) * quads];
         let (mut sums, mut squared_norms) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
         for (index, row) in rows.enumerate() {
@@ -41,17 +45,18 @@ impl<const N: usize> Packed<N> {
             }
             sums.push(sum);
             squared_norms.push(squared_norm);
-            let (whole, rest) = row.as_chunks::<4>();
+            widened.iter_mut().zip(row).for_each(|(wide, &byte)| *wide = u16::from(byte).to_le_bytes());
+            let (whole, rest) = if is_widened { widened.as_flattened() } else { row }.as_chunks::<4>();
             let last = (!rest.is_empty()).then(|| from_fn(|column| rest.get(column).copied().unwrap_or(0)));
             for (packed, quad) in columns[index / N * quads..].iter_mut().zip(whole.iter().copied().chain(last)) {
                 packed[index % N] = quad.map(|byte| byte.wrapping_sub(offset));
             }
         }
-        Self { width, columns, sums, squared_norms }
+        Self { width, is_widened, columns, sums, squared_norms }
     }
 
     fn groups(&self) -> impl Iterator<Item = &[Columns<N>]> {
-        self.columns.chunks_exact(self.width.div_ceil(4))
+        self.columns.chunks_exact((self.width << u8::from(self.is_widened)).div_ceil(4))
     }
 }
 
@@ -129,7 +134,7 @@ pub fn search<R: Reduction>(
 ) -> Vec<R::Answer> {
     let mut kept = vec![R::EMPTY; queries.sums.len().div_ceil(LANES)];
     for (block, descriptors) in references.chunks(BLOCK * queries.width).enumerate() {
-        let packed = Packed::<ROWS>::new(queries.width, descriptors, offset);
+        let packed = Packed::<ROWS>::new(queries.width, descriptors, offset, queries.is_widened);
         for (lanes, kept) in queries.groups().zip(&mut kept) {
             let mut reference = (block * BLOCK) as u32;
             for (rows, squared_norms) in packed.groups().zip(packed.squared_norms.chunks(ROWS)) {

@@ -5,6 +5,9 @@ use std::mem::transmute;
 
 use super::scan::{Columns, LANES, Packed, Products, ROWS, Reduction, search};
 
+/// Vectors of queries, and references, that AVX2 multiplies together.
+const PART: (usize, usize) = (4, 2);
+
 /// VNNI multiplies unsigned bytes by signed ones, so the references are centred on zero.
 #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vnni")]
 pub fn search_vnni<R: Reduction>(queries: &Packed<LANES>, references: &[u8]) -> Vec<R::Answer> {
@@ -25,25 +28,29 @@ pub fn search_vnni<R: Reduction>(queries: &Packed<LANES>, references: &[u8]) -> 
     })
 }
 
-/// AVX2's product of bytes saturates, so even and odd columns are widened and multiplied as 16-bit numbers.
+/// AVX2's product of bytes saturates, so the descriptors must have been widened.
 #[target_feature(enable = "avx2")]
 pub fn search_avx2<R: Reduction>(queries: &Packed<LANES>, references: &[u8]) -> Vec<R::Answer> {
-    let widened = |bytes| [_mm256_and_si256(bytes, _mm256_set1_epi16(0xFF)), _mm256_srli_epi16::<8>(bytes)];
     search::<R>(queries, references, 0, |lanes, rows| {
-        let mut sums = [[_mm256_setzero_si256(); LANES / 8]; ROWS];
-        for (row, sums) in sums.iter_mut().enumerate() {
-            for (lanes, rows) in lanes.iter().zip(rows) {
-                // SAFETY: both types are 256 bytes of plain integers.
-                let lanes = unsafe { transmute::<Columns<LANES>, [__m256i; LANES / 8]>(*lanes) };
-                let [row_even, row_odd] = widened(_mm256_set1_epi32(i32::from_le_bytes(rows[row])));
-                for (sum, lane) in sums.iter_mut().zip(lanes) {
-                    let [even, odd] = widened(lane);
-                    let product = _mm256_add_epi32(_mm256_madd_epi16(even, row_even), _mm256_madd_epi16(odd, row_odd));
-                    *sum = _mm256_add_epi32(*sum, product);
+        let mut products = [[_mm256_setzero_si256(); LANES / 8]; ROWS];
+        // A part of the tile at a time, so that its sums stay in the 16 registers.
+        for first_lane in (0..LANES / 8).step_by(PART.0) {
+            for first_row in (0..ROWS).step_by(PART.1) {
+                let mut sums = [[_mm256_setzero_si256(); PART.0]; PART.1];
+                for (lanes, rows) in lanes.iter().zip(rows) {
+                    for (sums, row) in sums.iter_mut().zip(&rows[first_row..]) {
+                        let row = _mm256_set1_epi32(i32::from_le_bytes(*row));
+                        for (sum, lane) in sums.iter_mut().zip(&lanes.as_chunks::<8>().0[first_lane..]) {
+                            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(bytemuck::cast(*lane), row));
+                        }
+                    }
+                }
+                for (products, sums) in products[first_row..].iter_mut().zip(sums) {
+                    products[first_lane..][..PART.0].copy_from_slice(&sums);
                 }
             }
         }
         // SAFETY: both types are `ROWS` times 256 bytes of plain integers.
-        unsafe { transmute::<[[__m256i; LANES / 8]; ROWS], Products>(sums) }
+        unsafe { transmute::<[[__m256i; LANES / 8]; ROWS], Products>(products) }
     })
 }
