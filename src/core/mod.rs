@@ -4,6 +4,8 @@ mod actions;
 mod angle;
 #[cfg(feature = "learning")]
 pub mod bulk;
+#[cfg(feature = "learning")]
+mod digest;
 mod health;
 mod outcome;
 pub mod parameters;
@@ -15,6 +17,8 @@ mod velocity;
 
 pub use actions::{Action, ActionId, Actions};
 pub use angle::wrapped;
+#[cfg(feature = "learning")]
+pub use digest::short_digest;
 pub use health::{Concern, Health};
 pub use outcome::{Ending, MAX_REWARD, Outcome, Verdict, is_usable_reward};
 pub use shares::Labeller;

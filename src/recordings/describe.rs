@@ -1,6 +1,7 @@
 //! The second pass over a recording: describes the frames of some views, a few at a time.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -8,10 +9,10 @@ use rayon::prelude::*;
 
 use super::skipped::Skipped;
 use super::source::Source;
-use crate::vision::{Frame, Picture, RawImage};
+use crate::vision::{FeatureSettings, Features, Frame, Percept, Picture, RawImage};
 
 /// A batch is described once it has this many views, or this many bytes.
-const BATCH_VIEWS: usize = 32;
+const BATCH_VIEWS: usize = 128;
 const BATCH_BYTES: usize = 32 << 20;
 
 /// By camera. An error is text, since several views may share a frame.
@@ -24,21 +25,31 @@ pub struct Described<T> {
     pub sizes: Vec<(u32, u32)>,
 }
 
-/// `wanted` has each view with the numbers of its frames. One that cannot be read is counted, and not visited.
+pub struct Wanted<'a> {
+    /// The number of each camera's frame.
+    pub frames: &'a [u64],
+    /// The view whose local features may serve for it, if they are described together.
+    pub lead: usize,
+}
+
+/// Each percept is first prepared, on any thread. A view that cannot be read is counted, and not visited.
 pub fn describe<T: Send>(
     source: &mut dyn Source,
-    wanted: &BTreeMap<usize, &[u64]>,
-    perceive: &(dyn Fn(Vec<Picture>) -> Result<T> + Sync),
+    wanted: &BTreeMap<usize, Wanted>,
+    features: &FeatureSettings,
+    prepare: &(dyn Fn(Percept) -> Result<T> + Sync),
     progress: &ProgressBar,
     skipped: &mut Skipped,
     visit: &mut dyn FnMut(Described<T>) -> Result<()>,
 ) -> Result<()> {
     let mut uses: HashMap<u64, Vec<(usize, usize)>> = HashMap::new();
-    for (&view, numbers) in wanted {
-        numbers.iter().enumerate().for_each(|(camera, &number)| uses.entry(number).or_default().push((view, camera)));
+    for (&view, Wanted { frames, .. }) in wanted {
+        frames.iter().enumerate().for_each(|(camera, &number)| uses.entry(number).or_default().push((view, camera)));
     }
     let mut flush = |batch: &mut Vec<(usize, Frames)>| {
-        let all: Vec<_> = batch.par_drain(..).map(|(view, frames)| described(view, frames, perceive)).collect();
+        let stretches = batch.par_chunk_by_mut(|a, b| wanted[&a.0].lead == wanted[&b.0].lead);
+        let all: Vec<_> = stretches.flat_map_iter(|stretch| described(stretch, features, prepare)).collect();
+        batch.clear();
         all.into_iter().try_for_each(|described| match described {
             Ok(described) => visit(described),
             Err(error) => {
@@ -57,7 +68,7 @@ pub fn describe<T: Send>(
         for &(view, camera) in &uses[&number] {
             let frames = partial.entry(view).or_default();
             frames.insert(camera, frame.clone());
-            if frames.len() == wanted[&view].len() {
+            if frames.len() == wanted[&view].frames.len() {
                 batch.extend(partial.remove_entry(&view));
             }
         }
@@ -70,8 +81,19 @@ pub fn describe<T: Send>(
     flush(&mut batch)
 }
 
-fn described<T>(view: usize, frames: Frames, perceive: impl Fn(Vec<Picture>) -> Result<T>) -> Result<Described<T>> {
-    let picture = |frame: Result<Frame, String>| Ok(frame.map_err(anyhow::Error::msg)?.decode_whole()?);
-    let pictures: Vec<Picture> = frames.into_values().map(picture).collect::<Result<_>>()?;
-    Ok(Described { view, sizes: pictures.iter().map(Picture::dimensions).collect(), found: perceive(pictures)? })
+/// The first of a `stretch` that can be read lends its local features to the others.
+fn described<T>(
+    stretch: &mut [(usize, Frames)],
+    features: &FeatureSettings,
+    prepare: impl Fn(Percept) -> Result<T>,
+) -> impl Iterator<Item = Result<Described<T>>> {
+    let mut first: Option<Arc<Features>> = None;
+    stretch.iter_mut().map(move |(view, frames)| {
+        let picture = |frame: Result<Frame, String>| Ok(frame.map_err(anyhow::Error::msg)?.decode_whole()?);
+        let pictures: Vec<Picture> = std::mem::take(frames).into_values().map(picture).collect::<Result<_>>()?;
+        let sizes = pictures.iter().map(Picture::dimensions).collect();
+        let percept = features.perceive_after(first.as_deref(), pictures)?;
+        first.get_or_insert_with(|| Arc::clone(&percept.features));
+        Ok(Described { view: *view, sizes, found: prepare(percept)? })
+    })
 }

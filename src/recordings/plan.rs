@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 
-use super::describe::{Described, describe};
+use super::describe::{Described, Wanted, describe};
 use super::recording::Recording;
 use super::source::Cut;
 use crate::agent::AgentSettings;
@@ -31,6 +31,11 @@ pub struct Stored {
     pub episodes: usize,
     /// Why it kept under half of the driving, if it did.
     pub shortfall: Option<String>,
+}
+
+/// A view that is to have its own features.
+fn alone(view: usize) -> (usize, usize) {
+    (view, view)
 }
 
 impl Plan {
@@ -71,7 +76,7 @@ impl Plan {
                 let last_step = self.cut.steps.last().map(|step| step.next.unwrap_or(step.frame));
                 let last = self.cut.ends.last().and_then(|end| end.frame).or(last_step);
                 let mut frame = None;
-                self.describe(last.into_iter(), features, progress, Ok, |_, percept, _| {
+                self.describe(last.into_iter().map(alone), features, progress, Ok, |_, percept, _| {
                     frame = Some(run.add_frame(&percept)?);
                     Ok(())
                 })?;
@@ -126,10 +131,16 @@ impl Plan {
         let mut visited = 0;
         for part in steps.chunks(REPLAYED_AT_ONCE) {
             let mut kept = HashMap::new();
-            self.describe(part.iter().map(|step| step.frame), features, progress, Ok, |view, percept, cameras| {
-                kept.insert(view, keep(percept, cameras)?);
-                Ok(())
-            })?;
+            self.describe(
+                part.iter().map(|step| alone(step.frame)),
+                features,
+                progress,
+                Ok,
+                |view, percept, cameras| {
+                    kept.insert(view, keep(percept, cameras)?);
+                    Ok(())
+                },
+            )?;
             for (step, view) in part.iter().filter_map(|step| Some((step, kept.get(&step.frame)?))) {
                 visit(step, view, self.recording.source.moment(self.cut.views[step.frame][0]));
                 visited += 1;
@@ -165,7 +176,8 @@ impl Plan {
         progress: &ProgressBar,
     ) -> Result<HashMap<usize, FrameKey>> {
         let of_steps = steps.iter().flat_map(|step| [Some(step.frame), step.next]);
-        let used: Vec<usize> = of_steps.chain(self.cut.ends.iter().map(|end| end.frame)).flatten().collect();
+        let (used, leads) = (of_steps.chain(self.cut.ends.iter().map(|end| end.frame)).flatten(), self.cut.leads());
+        let used = Vec::from_iter(used.map(|view| (view, leads[view])));
         let (mut keys, mut has_features, mut is_dark) = (HashMap::new(), false, true);
         let pack = |percept: Percept| Ok((PackedFrame::of(&percept)?, percept));
         self.describe(used.into_iter(), features, progress, pack, |view, (packed, percept), cameras| {
@@ -188,24 +200,32 @@ impl Plan {
         }
     }
 
-    /// Each percept is first prepared, on any thread.
+    /// Each view comes with its [`Wanted::lead`].
     fn describe<T: Send>(
         &mut self,
-        views: impl Iterator<Item = usize>,
+        views: impl Iterator<Item = (usize, usize)>,
         features: &FeatureSettings,
         progress: &ProgressBar,
         prepare: impl Fn(Percept) -> Result<T> + Sync,
         mut visit: impl FnMut(usize, T, &[Optics]) -> Result<()>,
     ) -> Result<()> {
         let Recording { source, skipped } = &mut self.recording;
-        let wanted: BTreeMap<usize, &[u64]> = views.map(|view| (view, &self.cut.views[view][..])).collect();
+        let wanted =
+            BTreeMap::from_iter(views.map(|(view, lead)| (view, Wanted { frames: &self.cut.views[view], lead })));
         let cameras = self.cut.views.first().map_or(0, Vec::len);
         let focal_lengths: Vec<_> = (0..cameras).map(|camera| source.focal_length(camera)).collect();
-        let perceive = |pictures| prepare(features.perceive(pictures)?);
-        describe(&mut **source, &wanted, &perceive, progress, skipped, &mut |Described { view, found, sizes }| {
-            let optics = |((width, height), &focal_length)| Optics { width, height, focal_length };
-            visit(view, found, &sizes.into_iter().zip(&focal_lengths).map(optics).collect::<Vec<_>>())
-        })
+        describe(
+            &mut **source,
+            &wanted,
+            features,
+            &prepare,
+            progress,
+            skipped,
+            &mut |Described { view, found, sizes }| {
+                let optics = |((width, height), &focal_length)| Optics { width, height, focal_length };
+                visit(view, found, &sizes.into_iter().zip(&focal_lengths).map(optics).collect::<Vec<_>>())
+            },
+        )
     }
 
     fn why_lost(&self) -> String {

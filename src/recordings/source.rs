@@ -13,6 +13,9 @@ use crate::vision::Frame;
 
 pub type Digest = [u8; 16];
 
+/// A view may keep the local features of one so many seconds before it.
+const FEATURES_LAST: f64 = 0.17;
+
 /// The steps of a recording. A view is a place in `views`.
 #[derive(Default)]
 pub struct Cut {
@@ -20,6 +23,28 @@ pub struct Cut {
     pub views: Vec<Vec<u64>>,
     pub steps: Vec<Step<usize>>,
     pub ends: Vec<End<usize>>,
+}
+
+impl Cut {
+    /// For each view, the one whose local features may serve for it. In driving that is only to be imitated, that is the
+    /// first of each short stretch of one action. The layout tells those views apart, for a fraction of the work.
+    pub fn leads(&self) -> Vec<usize> {
+        let mut leads = Vec::from_iter(0..self.views.len());
+        if self.steps.iter().any(|step| step.reward != 0.0 || step.next.is_none()) {
+            return leads;
+        }
+        let mut age = 0.0;
+        for (before, step) in self.steps.iter().zip(self.steps.iter().skip(1)) {
+            age += before.motion.seconds;
+            let deed = |step: &Step<usize>| (step.episode, step.action, step.chooser);
+            if before.next == Some(step.frame) && deed(before) == deed(step) && age <= FEATURES_LAST {
+                leads[step.frame] = leads[before.frame];
+            } else {
+                age = 0.0;
+            }
+        }
+        leads
+    }
 }
 
 /// Frames are known by numbers of the source's own.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::experience::Slot;
 use super::{Experience, FrameId, Interaction, Place, Trace};
-use crate::core::{Outcome, Step};
+use crate::core::{Outcome, Step, short_digest};
 use crate::vision::Percept;
 
 /// A digest of a percept's pixels, by which a frame seen twice is kept once.
@@ -129,7 +129,7 @@ impl History {
         let mut hasher = blake3::Hasher::new();
         hasher.update(bytemuck::cast_slice(&numbers));
         step.map(|frame| _ = hasher.update(&self.keys[frame.0].0));
-        self.digests.push(bytemuck::pod_read_unaligned(&hasher.finalize().as_bytes()[..size_of::<u64>()]));
+        self.digests.push(short_digest(&hasher));
     }
 }
 

@@ -11,11 +11,11 @@ use super::migration::Layout;
 use super::{FrameKey, Policies, RunError, meaning};
 use crate::core::parameters::{Leaf, Values};
 use crate::core::{End, Ending, Verdict};
-use crate::vision::{Features, Optics, Thumbnail, decode_picture};
+use crate::vision::{Features, Optics, Thumbnail, Whole, decode_picture};
 
 /// Leaves out the frames of an import that is under way, or was killed.
-const FRAME_COUNT: &str = "SELECT (SELECT count(*) FROM frames)
-    - (SELECT count(*) FROM frames WHERE id > (SELECT value FROM properties WHERE name = 'frames_before_import'))";
+const FINISHED_FRAMES: &str =
+    "frames WHERE (id > (SELECT value FROM properties WHERE name = 'frames_before_import')) IS NOT TRUE";
 
 pub struct Run {
     pub(super) folder: PathBuf,
@@ -129,7 +129,8 @@ impl Run {
     }
 
     pub(super) fn is_in_use(&self) -> Result<bool, Problem> {
-        Ok(self.number(FRAME_COUNT)? > 0 || self.policies().has_current())
+        Ok(self.number(&format!("SELECT EXISTS (SELECT 1 FROM {FINISHED_FRAMES})"))? > 0
+            || self.policies().has_current())
     }
 
     pub fn is_export(&self) -> Result<bool, RunError> {
@@ -162,7 +163,7 @@ impl Run {
     }
 
     pub fn frame_count(&self) -> Result<u64, RunError> {
-        within(&self.folder, || self.number(FRAME_COUNT))
+        within(&self.folder, || self.number(&format!("SELECT count(*) FROM {FINISHED_FRAMES}")))
     }
 
     pub fn next_episode(&self) -> Result<u64, RunError> {
@@ -234,7 +235,7 @@ impl Run {
         if found.other(Thumbnail::KIND).is_none() {
             let mut first = self.database.prepare_cached("SELECT jpeg FROM pictures WHERE frame = ? AND camera = 0")?;
             let picture = decode_picture(&first.query_row([id], |row| row.get::<_, Vec<u8>>(0))?)?;
-            found = found.with_whole(&picture, picture.width())?;
+            found = found.with_whole(Whole::of(&picture, picture.width())?);
         }
         Ok((key, found))
     }

@@ -14,7 +14,8 @@ const ARC: Motion = Motion { velocity: Velocity::planar(0.2, 0.35), seconds: 0.4
 
 fn percept(shade: u8, rows: usize) -> Percept {
     let pictures = vec![Picture::from_pixel(8, 8, [shade; 3].into())];
-    let features = Features::from_rows(4, vec![shade; 4 * rows]).with_whole(&pictures[0], 32).unwrap();
+    let features =
+        Features::from_rows(4, vec![shade; 4 * rows]).with_whole(crate::vision::Whole::of(&pictures[0], 32).unwrap());
     Percept { pictures, width: 32, features: Arc::new(features) }
 }
 

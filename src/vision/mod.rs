@@ -32,7 +32,7 @@ pub use frame::{Frame, RawImage};
 pub use layout::Layout;
 pub use marker::{Marker, draw_marker, find_markers};
 pub use optics::Optics;
-pub use percept::{Cover, Percept, Region};
+pub use percept::{Cover, Percept, Region, Whole};
 pub use picture::{MAX_FILE_BYTES, MAX_PIXELS, Picture, decode_picture, encode_jpeg, read_picture, resize, sample};
 pub use thumbnail::{Change, Thumbnail};
 pub use traits::Traits;

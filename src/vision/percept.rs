@@ -74,13 +74,29 @@ fn median_colour(picture: &Picture) -> Rgb<u8> {
     }))
 }
 
-impl Features {
-    /// These features, with the kinds that describe the first camera's whole `picture` in place of any others. Their
-    /// keypoints are measured as if it were `width` across.
-    pub fn with_whole(self, picture: &Picture, width: u32) -> Result<Self, VisionError> {
+/// The kinds of feature that describe the first camera's whole picture.
+pub struct Whole {
+    layout: Features,
+    thumbnail: Features,
+}
+
+impl Whole {
+    /// Their keypoints are measured as if the picture were `width` across.
+    pub fn of(picture: &Picture, width: u32) -> Result<Self, VisionError> {
         let (small, (width, height)) = (shrunk(picture)?, size_at(picture, width));
         let thumbnail = Thumbnail.describe(&small)?.placed_at(width as f32 / 2.0, height as f32 / 2.0);
-        Ok(self.alone().beside(Layout::KIND, Layout.describe(&small)?).beside(Thumbnail::KIND, thumbnail))
+        Ok(Self { layout: Layout.describe(&small)?, thumbnail })
+    }
+
+    pub(super) fn resembles(&self, frame: &Features) -> bool {
+        frame.other(Thumbnail::KIND).is_some_and(|other| Thumbnail::are_alike(&self.thumbnail, other))
+    }
+}
+
+impl Features {
+    /// These features, with those of the `whole` picture in place of any other kinds.
+    pub fn with_whole(self, whole: Whole) -> Self {
+        self.alone().beside(Layout::KIND, whole.layout).beside(Thumbnail::KIND, whole.thumbnail)
     }
 }
 
@@ -134,6 +150,6 @@ impl Percept {
         let Some(first) = self.pictures.first() else { return Ok(features) };
         let mut small = shrunk(first)?;
         edit(&mut small);
-        features.with_whole(&small, self.width)
+        Ok(features.with_whole(Whole::of(&small, self.width)?))
     }
 }

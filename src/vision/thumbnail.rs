@@ -1,6 +1,6 @@
 //! A tiny copy of the picture. It holds the colours and the rough shapes, which local features throw away.
 
-use ndarray::ArrayView3;
+use ndarray::{Array1, ArrayView3, aview1, s};
 
 use super::{Extractor, Features, Picture, VisionError, resize};
 
@@ -11,6 +11,8 @@ const WIDTH: usize = ROWS * COLUMNS * 3;
 const NOISE: u8 = 3;
 /// Nor does it reach this, even in the dark.
 const DARK_NOISE: u8 = 12;
+/// Two are alike if they differ by under this share of their contrast. Unrelated views differ by about all of it.
+const ALIKE: f32 = 0.45;
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Change {
@@ -36,6 +38,16 @@ impl Thumbnail {
     pub fn centre(features: &Features) -> Option<[f32; 2]> {
         let point = features.other(Self::KIND)?.keypoints().first()?;
         Some([point.x, point.y]).filter(|_| point.x > 0.0)
+    }
+
+    /// Of two thumbnails themselves.
+    pub(super) fn are_alike(a: &Features, b: &Features) -> bool {
+        let [a, b] = [a, b].map(|thumbnail| aview1(thumbnail.descriptors()).mapv(f32::from));
+        let contrast = |levels: &Array1<f32>| {
+            let channel = |first| levels.slice(s![first..;3]);
+            (0..3).map(|first| (&channel(first) - channel(first).mean().unwrap_or(0.0)).abs().sum()).sum::<f32>()
+        };
+        (&a - &b).abs().sum() < ALIKE * contrast(&a).min(contrast(&b))
     }
 
     /// How much differs between two frames.

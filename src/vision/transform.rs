@@ -4,7 +4,7 @@ use std::sync::{Arc, Once};
 
 use super::features::CAMERA_COLUMNS;
 use super::invariants::ColourInvariants;
-use super::percept::size_at;
+use super::percept::{Whole, size_at};
 use super::sift::Sift;
 use super::subwindows::Subwindows;
 use super::{Extractor, Features, Percept, Picture, VisionError, resize};
@@ -43,18 +43,23 @@ impl FeatureSettings {
 
     /// Resizes and describes one picture from each camera. The first camera's is also described as a whole.
     pub fn perceive(&self, pictures: Vec<Picture>) -> Result<Percept, VisionError> {
+        self.perceive_after(None, pictures)
+    }
+
+    /// Likewise, but a lone camera's picture that looks much as it did a moment `earlier` keeps those local features.
+    pub fn perceive_after(&self, earlier: Option<&Features>, pictures: Vec<Picture>) -> Result<Percept, VisionError> {
         keep_opencv_on_one_thread();
         let pictures = pictures.into_iter().map(|picture| self.resized(picture)).collect::<Result<Vec<_>, _>>()?;
+        let whole = pictures.first().map(|first| Whole::of(first, self.width)).transpose()?;
         let describe = |picture: &Picture| {
             self.extractor().describe(picture).map(|found| found.magnified(self.width as f32 / picture.width() as f32))
         };
-        let mut features = match pictures.as_slice() {
-            [only] => describe(only)?,
+        let alike = earlier.filter(|earlier| whole.as_ref().is_some_and(|whole| whole.resembles(earlier)));
+        let local = match pictures.as_slice() {
+            [only] => alike.cloned().map_or_else(|| describe(only), Ok)?,
             several => Features::of_cameras(&several.iter().map(describe).collect::<Result<Vec<_>, _>>()?),
         };
-        if let Some(first) = pictures.first() {
-            features = features.with_whole(first, self.width)?;
-        }
+        let features = whole.into_iter().fold(local, Features::with_whole);
         Ok(Percept { pictures, width: self.width, features: Arc::new(features) })
     }
 
@@ -148,6 +153,21 @@ mod tests {
         assert_eq!((small.pictures[0].width(), small.extent(0)), (160, (320, 320)));
         let alignment = align(&large.features, &small.features, 320.0).unwrap();
         assert!((alignment.scale - 1.0).abs() < 0.01 && alignment.shift.abs() < 0.01, "{alignment:?}");
+    }
+
+    #[test]
+    fn local_features_are_kept_only_for_a_picture_that_looks_much_the_same() {
+        let settings = FeatureSettings::default();
+        let from =
+            |left| image::imageops::crop_imm(&resize(&photograph(), 400, 400).unwrap(), left, 0, 320, 240).to_image();
+        let earlier = settings.perceive(vec![from(0)]).unwrap().features;
+        for (left, is_kept) in [(3, true), (60, false)] {
+            let own = settings.perceive(vec![from(left)]).unwrap().features;
+            let found = settings.perceive_after(Some(&earlier), vec![from(left)]).unwrap().features;
+            assert_ne!(own.descriptors(), earlier.descriptors());
+            assert_eq!(found.descriptors(), if is_kept { &earlier } else { &own }.descriptors());
+            assert!(found.others().eq(own.others()));
+        }
     }
 
     #[test]

@@ -31,9 +31,11 @@ pub struct Trail {
 
 impl Trail {
     pub fn of(steps: &[Shown], index: &Index) -> Self {
-        let turns = steps.iter().step_by(steps.len().div_ceil(SAMPLE).max(1)).filter_map(|step| {
-            let shift = index.sideways(&index.marks_of(&*step.next_features()?), step.view)?;
-            Some((step.motion.velocity.angular_z * step.motion.seconds, shift))
+        // Short steps may share a view, whose features are those of the first.
+        let stays = Vec::from_iter(steps.chunk_by(|a, b| a.view == b.view));
+        let turns = stays.iter().step_by(stays.len().div_ceil(SAMPLE).max(1)).filter_map(|stay| {
+            let shift = index.sideways(&index.marks_of(&*stay.last()?.next_features()?), stay[0].view)?;
+            Some((stay.iter().map(|step| step.motion.velocity.angular_z * step.motion.seconds).sum(), shift))
         });
         let seconds = f64::from(quantile(steps.iter().map(|step| step.motion.seconds as f32), 0.5));
         let gain = -radians_per_shift(&Vec::from_iter(turns)) / (seconds + RECOVERY_SECONDS);
