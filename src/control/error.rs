@@ -21,9 +21,7 @@ pub enum ControlError {
     #[error("{0}")]
     Place(String),
     #[error("could not start refining: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
-    #[error("could not start refining: {0}")]
-    Thread(#[from] std::io::Error),
+    Threads(String),
     #[error("cluster.url: {0}")]
     Cluster(#[from] crate::forest::GrowError),
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::save_policy;
-use crate::learn::{Bookmark, Policy, Trainer};
+use crate::learn::{Policy, Trainer};
 use crate::store::{KeptPolicy, Policies, RunError};
 
 /// Saving is put off while it would take more than this share of the time,
@@ -46,7 +46,7 @@ impl Keeper {
         };
         let is_new = !self.policies.kept().last().is_some_and(is_like);
         let mut policy = Policy::clone(&policy);
-        policy.bookmark = trainer.notes().map(|notes| Bookmark { steps, digest, notes });
+        policy.bookmark = trainer.bookmark(steps, digest);
         save_policy(&self.policies, &policy, is_new.then_some(steps as u64))?;
         self.saved_steps = if policy.bookmark.is_some() { steps } else { 0 };
         self.next_save = began + began.elapsed().div_f64(SAVING_SHARE);

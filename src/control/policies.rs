@@ -60,9 +60,9 @@ pub fn current_policy(
         recent.and_then(|bookmark| resume(&mut trainer, &{ policy }, &bookmark, history));
         trainer
     };
-    let (mut fresh, _) =
+    let (mut fresh, ..) =
         learn(run, &settings, trainer, &mut |_| announce.take().into_iter().for_each(|say| say(notice)))?;
-    (fresh.settings, fresh.bookmark) = (shaping, None);
+    fresh.settings = shaping;
     Ok(fresh)
 }
 
@@ -79,7 +79,10 @@ pub fn train(
     grower: Arc<dyn Grower>,
     watch: &mut dyn FnMut(&str),
 ) -> Result<(Policy, History), ControlError> {
-    learn(run, settings, |_| settings.trainer(grower), watch)
+    let (mut policy, history, trainer) = learn(run, settings, |_| settings.trainer(grower), watch)?;
+    let steps = history.steps().len();
+    policy.bookmark = history.digest(steps).and_then(|digest| trainer.bookmark(steps, digest));
+    Ok((policy, history))
 }
 
 fn learn(
@@ -87,7 +90,7 @@ fn learn(
     settings: &ControlSettings,
     trainer: impl FnOnce(&History) -> Trainer,
     watch: &mut dyn FnMut(&str),
-) -> Result<(Policy, History), ControlError> {
+) -> Result<(Policy, History, Trainer), ControlError> {
     // Read first: if the node adds a step meanwhile, the policy passes for older than it is, and never for newer.
     let revision = Some(run.revision()?);
     let history = run.history(settings.action_count(), settings.descriptor_width())?;
@@ -102,9 +105,8 @@ fn learn(
             LearnError::Read(error) => error.into(),
             problem => ControlError::Learn { folder: run.folder().into(), problem },
         })?;
-    let bookmark = history.digest(steps).zip(trainer.notes()).map(|(digest, notes)| Bookmark { steps, digest, notes });
-    (policy.settings, policy.revision, policy.bookmark) = (settings.shaping(), revision, bookmark);
-    Ok((policy, history))
+    (policy.settings, policy.revision) = (settings.shaping(), revision);
+    Ok((policy, history, trainer))
 }
 
 /// Makes it the current policy, and if `kept_as` gives its count of interactions, one of the earlier ones too.

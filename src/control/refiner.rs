@@ -67,12 +67,16 @@ impl Refiner {
                     let _ = rustix::process::nice(NICENESS);
                 }
             })
-            .build()?;
+            .build()
+            .map_err(not_started)?;
         let (jobs, queue) = channel();
         let refiner =
             Self { jobs, latest: Arc::new(Mutex::new(policy)), incremental: trainer.is_incremental(), learned_from };
         let worker = Worker { trainer, pool, latest: Arc::clone(&refiner.latest), keeper, health };
-        std::thread::Builder::new().name(THREAD_NAME.into()).spawn(move || worker.serve(&queue))?;
+        std::thread::Builder::new()
+            .name(THREAD_NAME.into())
+            .spawn(move || worker.serve(&queue))
+            .map_err(not_started)?;
         Ok(refiner)
     }
 
@@ -112,6 +116,10 @@ impl Refiner {
     pub fn wait(&self, closing: bool) {
         let _ = self.report(closing).recv();
     }
+}
+
+fn not_started(error: impl ToString) -> ControlError {
+    ControlError::Threads(error.to_string())
 }
 
 struct Worker {

@@ -15,7 +15,7 @@ pub struct Bookmark {
     pub steps: usize,
     /// See [`History::digest`](crate::store::History::digest).
     pub digest: u64,
-    /// See [`Trainer::notes`](super::Trainer::notes).
+    /// For [`Trainer::resume`](super::Trainer::resume).
     #[serde(with = "crate::core::bulk")]
     pub notes: Vec<u8>,
 }

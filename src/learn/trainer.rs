@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blank::is_blank;
 use super::route::Weaver;
-use super::{Algorithm, BlankStretch, Iteration, LearnError, LearnSettings, Learner, Policy, ValueFunction};
+use super::{Algorithm, BlankStretch, Bookmark, Iteration, LearnError, LearnSettings, Learner, Policy, ValueFunction};
 use crate::core::Actions;
 use crate::core::parameters::{Parameter, Values};
 use crate::forest::Grower;
@@ -125,12 +125,11 @@ impl Trainer {
         learned
     }
 
-    /// What another trainer needs beside the latest policy, to go on from there.
-    pub fn notes(&self) -> Option<Vec<u8>> {
-        postcard::to_stdvec(&(self.recipe(), &self.findings))
-            .ok()
-            .zip(self.learner.notes())
-            .map(|(own, other)| [own, other].concat())
+    /// What another trainer needs beside the latest policy, to go on from there. That was learned from so many `steps`,
+    /// which have this `digest`.
+    pub fn bookmark(&self, steps: usize, digest: u64) -> Option<Bookmark> {
+        let notes = [postcard::to_stdvec(&(self.recipe(), &self.findings)).ok()?, self.learner.notes()?].concat();
+        Some(Bookmark { steps, digest, notes })
     }
 
     /// Goes on from a `policy` and its `notes`, of an experience that this one extends. `None` if they were made with other

@@ -166,7 +166,9 @@ impl Atlas {
         if self.is_full() {
             probes.iter_mut().for_each(|probe| probe.truncate(FEATURES_WHEN_FULL));
         }
-        if !probes.is_empty() {
+        if probes.len() == numbers.len() && !self.is_full() {
+            self.index = Arc::new(trial.tidied());
+        } else if !probes.is_empty() {
             self.index = Arc::new(self.index.with(&probes));
         }
     }

@@ -2,6 +2,7 @@
 //! New views drop into the leaves that are there, so no tree is regrown for them.
 
 use std::hint::select_unpredictable;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
@@ -33,7 +34,7 @@ const PROBED_TOGETHER: usize = 64;
 const MOST_ALIKE: usize = 6;
 const MOST_COMPARED: usize = 100;
 /// A view's shift is told from features whose signatures differ in at most this many bits, if there are enough.
-pub const SAME_BITS: u32 = 20;
+const SAME_BITS: u32 = 20;
 const FEWEST_SHIFTS: usize = 5;
 
 /// Marks lie all over memory, so each is asked for this many before it is needed.
@@ -124,21 +125,21 @@ impl Index {
     }
 
     pub fn probe(&self, features: &Features) -> Probe {
-        let leaves = self.forest.trees().iter().map(|tree| tree.leaves(features.matrix())).collect();
-        Probe { marks: self.marker.marks(features), leaves }
+        self.probes_together(&[features]).remove(0)
+    }
+
+    fn probes_together(&self, views: &[impl Deref<Target = Features>]) -> Vec<Probe> {
+        let mut probes =
+            Vec::from_iter(views.iter().map(|view| Probe { marks: self.marker.marks(view), leaves: Vec::new() }));
+        for tree in self.forest.trees() {
+            probes.iter_mut().zip(views).for_each(|(probe, view)| probe.leaves.push(tree.leaves(view.matrix())));
+        }
+        probes
     }
 
     /// Of many views, on the current rayon pool. Only a few are read at a time.
     pub fn probes<T: Sync>(&self, views: &[T], read: impl Fn(&T) -> Arc<Features> + Sync) -> Vec<Probe> {
-        let together = |views: &[T]| {
-            let views = Vec::from_iter(views.iter().map(&read));
-            let mut probes =
-                Vec::from_iter(views.iter().map(|view| Probe { marks: self.marker.marks(view), leaves: Vec::new() }));
-            for tree in self.forest.trees() {
-                probes.iter_mut().zip(&views).for_each(|(probe, view)| probe.leaves.push(tree.leaves(view.matrix())));
-            }
-            probes
-        };
+        let together = |views: &[T]| self.probes_together(&Vec::from_iter(views.iter().map(&read)));
         views.par_chunks(PROBED_TOGETHER).flat_map_iter(together).collect()
     }
 
@@ -148,7 +149,12 @@ impl Index {
         self.filing(views, piled > MOST_PILED)
     }
 
-    /// Likewise, for one that will soon be dropped, and is not worth copying the shelves for.
+    /// For one that was made [briefly](Self::briefly_with), and is kept after all.
+    pub fn tidied(self) -> Self {
+        if self.pile.entries.len() > MOST_PILED { self.filing(&[], true) } else { self }
+    }
+
+    /// As [`Self::with`], for one that may soon be dropped, and is not worth copying the shelves for.
     pub fn briefly_with(&self, views: &[Probe]) -> Self {
         self.filing(views, false)
     }

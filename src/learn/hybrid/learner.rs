@@ -129,10 +129,9 @@ impl Learner for Hybrid {
         if count == 0 {
             return Err(LearnError::NoInteractions);
         }
-        let (Self { settings, seed, grower, .. }, conducts) =
-            (&*self, Conduct::of_each_frame(experience, self.discount.into()));
+        let conducts = Conduct::of_each_frame(experience, self.discount.into());
         let sources =
-            Sources { experience, conducts, settings: &settings.clone(), seed: *seed, grower: &*Arc::clone(grower) };
+            Sources { experience, conducts, settings: &self.settings, seed: self.seed, grower: &*self.grower };
         let (atlas, earlier) = self.latest.take().unzip();
         let (atlas, was_drawn) = Atlas::updated(atlas, &sources)?;
         // A redrawn index measures shifts in other units.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::core::short_digest;
 use crate::store::{Experience, FrameId};
 use crate::vision::Features;
 
@@ -31,8 +32,7 @@ pub struct Numbering {
 
 fn digest(features: &Features) -> u64 {
     let places = Vec::from_iter(features.keypoints().iter().flat_map(|point| [point.x, point.y]));
-    let hash = blake3::Hasher::new().update(features.descriptors()).update(bytemuck::cast_slice(&places)).finalize();
-    bytemuck::pod_read_unaligned(&hash.as_bytes()[..size_of::<u64>()])
+    short_digest(blake3::Hasher::new().update(features.descriptors()).update(bytemuck::cast_slice(&places)))
 }
 
 impl Numbering {

@@ -72,7 +72,7 @@ fn a_long_run_learns_from_its_next_episode_without_solving_everything_again() {
 #[test]
 fn a_trainer_that_resumes_learns_what_one_that_never_stopped_does() {
     let ((mut experience, mut rng), mut unbroken) = (corridor(3, 1000), trainer());
-    let (saved, notes) = (reread(&refined(&mut unbroken, &experience)), unbroken.notes().unwrap());
+    let (saved, notes) = (reread(&refined(&mut unbroken, &experience)), unbroken.bookmark(0, 0).unwrap().notes);
     wander(&mut experience, 2, &mut rng);
     let mut resumed = trainer();
     resumed.resume(&saved, &notes, &experience).unwrap();
@@ -90,7 +90,7 @@ fn a_trainer_that_resumes_learns_what_one_that_never_stopped_does() {
 #[test]
 fn damaged_notes_are_refused_or_do_no_harm() {
     let ((mut experience, mut rng), mut first) = (corridor(3, 12), trainer());
-    let (saved, sound) = (refined(&mut first, &experience), first.notes().unwrap());
+    let (saved, sound) = (refined(&mut first, &experience), first.bookmark(0, 0).unwrap().notes);
     wander(&mut experience, 2, &mut rng);
     let accepted = (0..1000).filter(|_| {
         let (mut notes, mut resumed) = (sound.clone(), trainer());

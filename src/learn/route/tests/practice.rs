@@ -88,7 +88,7 @@ fn a_map_stops_growing_with_routine_drives_and_a_resumed_trainer_keeps_it() {
         diary.policy().routes().unwrap().map.stations.len()
     };
     let (few, many) = (stations(&mut diary, 2), stations(&mut diary, 10));
-    let (saved, notes) = (diary.policy(), diary.trainer.notes().unwrap());
+    let (saved, notes) = (diary.policy(), diary.trainer.bookmark(0, 0).unwrap().notes);
     diary.trainer = Diary::new().trainer;
     diary.trainer.resume(&saved, &notes, &diary.experience).unwrap();
     assert!(few < many);
