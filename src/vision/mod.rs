@@ -15,6 +15,7 @@ pub mod matching;
 mod optics;
 mod percept;
 mod picture;
+mod setup;
 mod sift;
 mod subwindows;
 mod thumbnail;

@@ -1,10 +1,11 @@
 //! The feature transform: from one picture per camera to the percept that a learner sees.
 
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use super::features::CAMERA_COLUMNS;
 use super::invariants::ColourInvariants;
 use super::percept::{Whole, size_at};
+use super::setup::prepare_for_opencv;
 use super::sift::Sift;
 use super::subwindows::Subwindows;
 use super::{Extractor, Features, Percept, Picture, VisionError, resize};
@@ -48,7 +49,7 @@ impl FeatureSettings {
 
     /// Likewise, but a lone camera's picture that looks much as it did a moment `earlier` keeps those local features.
     pub fn perceive_after(&self, earlier: Option<&Features>, pictures: Vec<Picture>) -> Result<Percept, VisionError> {
-        keep_opencv_on_one_thread();
+        prepare_for_opencv();
         let pictures = pictures.into_iter().map(|picture| self.resized(picture)).collect::<Result<Vec<_>, _>>()?;
         let whole = pictures.first().map(|first| Whole::of(first, self.width)).transpose()?;
         let describe = |picture: &Picture| {
@@ -79,7 +80,7 @@ impl FeatureSettings {
 
     /// Of the local features.
     pub fn extractor(&self) -> Box<dyn Extractor> {
-        keep_opencv_on_one_thread();
+        prepare_for_opencv();
         let max_count = self.max_count;
         match self.kind {
             FeatureKind::Sift => Box::new(Sift { max_count }),
@@ -87,12 +88,6 @@ impl FeatureSettings {
             FeatureKind::Subwindows => Box::new(Subwindows { count: max_count }),
         }
     }
-}
-
-/// Frames are spread over threads by their callers, and a robot's other cores are for refining.
-fn keep_opencv_on_one_thread() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| drop(opencv::core::set_num_threads(0)));
 }
 
 #[cfg(test)]
