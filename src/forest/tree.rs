@@ -9,8 +9,9 @@ use crate::core::simd::prefetch;
 
 /// Rows that descend a tree together: few enough to stay in the nearest cache.
 pub(super) const BATCH: usize = 1 << u8::BITS;
-/// Rows go down in step in groups of this many, which is about what the registers hold.
-const GROUP: usize = 8;
+/// Rows go down in step, in groups of one of these sizes.
+const NARROW: usize = 8;
+const WIDE: usize = 32;
 /// A group goes down so many levels at first, and then so many at a time. Few rows reach a leaf any sooner.
 const STRIDES: [usize; 2] = [16, 6];
 /// Rows are fetched this many groups before they are needed, unless they are so wide that most bytes are never tested.
@@ -90,13 +91,17 @@ impl Tree {
     /// Likewise, a batch at a time, while those leaves are still in the cache.
     pub(super) fn visit_leaves(&self, rows: ArrayView2<u8>, mut visit: impl FnMut(&[u32])) {
         let (packed, width) = (rows.as_standard_layout(), rows.ncols());
+        // Many rows bring the tree into the cache, and then a group that fits in registers is quickest. One frame's rows
+        // find it in memory, and a wide group waits for more nodes at once.
+        let is_cold = (NARROW + 1..size_of_val(&self.nodes[..]) / CACHE_LINE).contains(&rows.nrows());
+        let descend = if is_cold { Self::descend::<WIDE> } else { Self::descend::<NARROW> };
         for batch in packed.as_slice().expect("the standard layout is one slice").chunks(BATCH * width) {
-            visit(&self.descend(batch, width)[..batch.len() / width]);
+            visit(&descend(self, batch, width)[..batch.len() / width]);
         }
     }
 
     /// Rows that have reached their leaves drop out, and the rest go round again.
-    fn descend(&self, rows: &[u8], width: usize) -> [u32; BATCH] {
+    fn descend<const GROUP: usize>(&self, rows: &[u8], width: usize) -> [u32; BATCH] {
         assert!(self.is_valid(width), "the rows are narrower than those that the tree was grown from");
         let (mut leaves, mut count, mut is_first) = ([0; BATCH], rows.len() / width, true);
         let mut descending: [u8; BATCH] = std::array::from_fn(|row| row as u8);
