@@ -16,7 +16,7 @@ mod time;
 mod velocity;
 
 pub use actions::{Action, ActionId, Actions};
-pub use angle::wrapped;
+pub use angle::{direction, wrapped};
 #[cfg(feature = "learning")]
 pub use digest::short_digest;
 pub use health::{Concern, Health};

@@ -216,9 +216,15 @@ impl Index {
             || {
                 let mut shifts = Vec::new();
                 for mark in marks {
-                    let nearest =
-                        stored.iter().map(|mate| (mark.unlikeness(&mate.mark), mark.right_of(&mate.mark))).min();
-                    shifts.extend(nearest.filter(|(bits, _)| *bits <= SAME_BITS).map(|(_, shift)| shift));
+                    let mut nearest = (SAME_BITS + 1, i32::MIN);
+                    for mate in stored {
+                        let bits = mark.unlikeness(&mate.mark);
+                        // Few come this near, so the branch is foreseen.
+                        if bits <= nearest.0 {
+                            nearest = nearest.min((bits, mark.right_of(&mate.mark)));
+                        }
+                    }
+                    shifts.extend((nearest.0 <= SAME_BITS).then_some(nearest.1));
                 }
                 shifts.sort_unstable();
                 shifts

@@ -5,7 +5,7 @@ use nalgebra::{Matrix2, Matrix2x4, Matrix3, Matrix4, Vector2, Vector3, Vector4};
 use super::lens::Ray;
 use super::map::{Landmark, Pose};
 use super::parallax::{MOST_NOD, USUAL_NEARNESS, densest};
-use crate::core::wrapped;
+use crate::core::{direction, wrapped};
 
 /// The search for a first guess tries this many places, out to this many standard deviations.
 const TRIED_PLACES: usize = 40;
@@ -90,7 +90,7 @@ impl Match {
     /// The heading and the nod that it gives for a place.
     fn vote(&self, place: Vector2<f32>) -> (f32, f32) {
         let line = self.line_from(place);
-        (line.y.atan2(line.x) - self.seen.bearing, self.seen.slope - self.landmark.ray.slope / line.norm())
+        (direction(line.x, line.y) - self.seen.bearing, self.seen.slope - self.landmark.ray.slope / line.norm())
     }
 
     /// How far it lies from where a stance expects it, the derivative of that expectation, and the inverse of its
