@@ -14,19 +14,24 @@ from visuomotor.msg import Episode
 
 STARTS = 50
 PASS_MARK = 45
+# Interactions. The hybrid needs fewer in the built-in room.
+USUAL, QUICK = 3000, 1000
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev demo|gazebo", description=__doc__)
     parser.add_argument("simulator", choices=["room", "gazebo"], help=argparse.SUPPRESS)
     parser.add_argument("--algorithm", choices=["rlvc", "vapi", "hybrid"])
-    parser.add_argument("--interactions", type=int, default=3000, help="how many to learn from (%(default)s)")
+    parser.add_argument("--interactions", type=int, help=f"how many to learn from ({USUAL}; {QUICK} for the plain demo)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--params", type=Path, help="a parameter file to lay over the task's")
     parser.add_argument("--run-dir", type=Path, help="resumed if it exists (a new folder under runs/)")
     parser.add_argument("--world", choices=["room", "obstacles"], default="room", help="for Gazebo")
     parser.add_argument("--timed", type=float, metavar="SPEED", help="timed steps, at SPEED times real time")
     options = parser.parse_args()
+    if options.interactions is None:
+        is_plain = options.simulator == "room" and options.algorithm in (None, "hybrid")
+        options.interactions = QUICK if is_plain and not (options.params or options.timed or options.run_dir) else USUAL
     if options.interactions < 1 or (options.simulator == "room" and options.world != "room"):
         parser.error("--interactions must be positive, and only Gazebo has other worlds")
     return options
