@@ -82,6 +82,17 @@ def test_each_record_is_a_step_and_the_run_is_made_to_suit(tmp_path):
     assert "hard_right  0.125 m/s, -1.500 rad/s" in output and "skipped" not in output
 
 
+def test_local_features_are_kept_only_briefly_and_while_the_action_and_the_picture_stay(tmp_path):
+    def described(name, picture):
+        visuomotor("import", write_tub(tmp_path / name, records(21), picture=picture), tmp_path / f"{name}-run")
+        own = "SELECT min(id) - 1 FROM frames GROUP BY keypoints, descriptors ORDER BY 1"
+        return [record for (record,) in query(tmp_path / f"{name}-run", own)]
+
+    # The steering changes at records 10 and 18, and the last begins no step.
+    assert described("slow", lambda _, noise: view(0, noise)) == [0, 4, 8, 10, 14, 18, 20]
+    assert described("fast", view) == list(range(21))
+
+
 def test_parameters_win_over_what_the_tub_suggests(tmp_path):
     given = {"limits.linear": 0.1, "limits.angular": 1.0, "step.duration": 0.5, "features.width": 64}
     options = [f"--set={name}={value}" for name, value in given.items()]
