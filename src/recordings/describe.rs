@@ -12,7 +12,7 @@ use super::source::Source;
 use crate::vision::{FeatureSettings, Features, Frame, Percept, Picture, RawImage};
 
 /// A batch is described once it has this many views, or this many bytes.
-const BATCH_VIEWS: usize = 128;
+const BATCH_VIEWS: usize = 64;
 const BATCH_BYTES: usize = 32 << 20;
 
 /// By camera. An error is text, since several views may share a frame.
