@@ -58,27 +58,31 @@ impl Terminal {
 
     /// Writes as many of the items on each line as fit.
     pub fn list(&self, items: impl IntoIterator<Item = String>) {
-        let mut lines: Vec<String> = Vec::new();
-        for item in items {
-            match lines
-                .last_mut()
-                .filter(|line| line.chars().count() + GAP.len() + item.chars().count() < self.columns())
-            {
-                Some(line) => line.extend([GAP, &item]),
-                None => lines.push(item),
-            }
-        }
-        lines.iter().for_each(|line| self.say(line));
+        filled(items, GAP, self.columns()).iter().for_each(|line| self.say(line));
     }
 
     fn columns(&self) -> usize {
         tcgetwinsize(stdout()).ok().filter(|size| size.ws_col > 0).map_or(USUAL_COLUMNS, |size| size.ws_col.into())
     }
 
-    /// Writes a line that stays.
-    pub fn say(&self, line: &str) {
-        let _ = writeln!(stdout(), "\r\x1b[K{}", line.replace(char::is_control, " "));
+    /// Writes text that stays, broken between words where it is too long for a line.
+    pub fn say(&self, text: &str) {
+        let words = text.split(|letter: char| letter == ' ' || letter.is_control()).map(String::from);
+        for line in filled(words, " ", self.columns()) {
+            let _ = writeln!(stdout(), "\r\x1b[K{line}");
+        }
     }
+}
+
+fn filled(items: impl IntoIterator<Item = String>, gap: &str, columns: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for item in items {
+        match lines.last_mut().filter(|line| line.chars().count() + gap.len() + item.chars().count() < columns) {
+            Some(line) => line.extend([gap, &item]),
+            None => lines.push(item),
+        }
+    }
+    lines
 }
 
 impl Drop for Terminal {
@@ -103,5 +107,16 @@ fn next_key(bytes: &mut impl Iterator<Item = u8>) -> Option<Key> {
             },
             letter => return Some(Key::Letter(letter)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_warning_is_broken_between_words_and_loses_none() {
+        let words = "nobody listens to /cmd_vel as Twist".split(' ').map(String::from);
+        assert_eq!(filled(words, " ", 18), ["nobody listens to", "/cmd_vel as Twist"]);
     }
 }
