@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev demo|gazebo", description=__doc__)
     parser.add_argument("simulator", choices=["room", "gazebo"], help=argparse.SUPPRESS)
     parser.add_argument("--algorithm", choices=["rlvc", "vapi", "hybrid"])
-    parser.add_argument("--interactions", type=int, help=f"how many to learn from ({USUAL}; {QUICK} for the plain demo)")
+    parser.add_argument("--interactions", type=int, help=f"to learn from ({USUAL}; {QUICK} for the plain demo)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--params", type=Path, help="a parameter file to lay over the task's")
     parser.add_argument("--run-dir", type=Path, help="resumed if it exists (a new folder under runs/)")
