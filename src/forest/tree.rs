@@ -1,6 +1,6 @@
 //! One regression tree as a flat array of eight-byte nodes, and the descent of many rows at once.
 
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 use crate::core::simd::prefetch;
 
 /// Rows that descend a tree together: few enough to stay in the nearest cache.
-pub(super) const BATCH: usize = 1 << u8::BITS;
-/// Rows go down in step, in groups of one of these sizes.
-const NARROW: usize = 8;
-const WIDE: usize = 32;
-/// A group goes down so many levels at first, and then so many at a time. Few rows reach a leaf any sooner.
-const STRIDES: [usize; 2] = [16, 6];
+pub(super) const BATCH: usize = 256;
+/// Once some may have reached their leaves, they go down this many levels at a time.
+const STRIDE: u32 = 6;
+/// The descents of this many rows fit in the registers.
+const GROUP: usize = 8;
 /// Rows are fetched this many groups before they are needed, unless they are so wide that most bytes are never tested.
 const GROUPS_AHEAD: usize = 3;
 const WIDEST_FETCHED: usize = 256;
@@ -91,56 +90,67 @@ impl Tree {
     /// Likewise, a batch at a time, while those leaves are still in the cache.
     pub(super) fn visit_leaves(&self, rows: ArrayView2<u8>, mut visit: impl FnMut(&[u32])) {
         let (packed, width) = (rows.as_standard_layout(), rows.ncols());
-        // Many rows bring the tree into the cache, and then a group that fits in registers is quickest. One frame's rows
-        // find it in memory, and a wide group waits for more nodes at once.
-        let is_cold = (NARROW + 1..size_of_val(&self.nodes[..]) / CACHE_LINE).contains(&rows.nrows());
-        let descend = if is_cold { Self::descend::<WIDE> } else { Self::descend::<NARROW> };
+        assert!(self.is_valid(width), "the rows are narrower than those that the tree was grown from");
+        // Many rows need most of the nodes, and memory gives those far more quickly in order.
+        let lines = self.nodes.iter().step_by(CACHE_LINE / size_of::<Node>());
+        let is_cached = rows.nrows() >= lines.len();
+        if is_cached {
+            black_box(lines.fold(0, |bits, node| bits | node.payload));
+        }
         for batch in packed.as_slice().expect("the standard layout is one slice").chunks(BATCH * width) {
-            visit(&descend(self, batch, width)[..batch.len() / width]);
+            visit(&self.descend(batch, width, is_cached)[..batch.len() / width]);
         }
     }
 
-    /// Rows that have reached their leaves drop out, and the rest go round again.
-    fn descend<const GROUP: usize>(&self, rows: &[u8], width: usize) -> [u32; BATCH] {
-        assert!(self.is_valid(width), "the rows are narrower than those that the tree was grown from");
-        let (mut leaves, mut count, mut is_first) = ([0; BATCH], rows.len() / width, true);
-        let mut descending: [u8; BATCH] = std::array::from_fn(|row| row as u8);
-        let fetched = if width <= WIDEST_FETCHED { GROUP * width } else { 0 };
+    /// Rows that have reached their leaves drop out, and the rest go round again. In a cached tree they go group by
+    /// group. Otherwise they go all together, and so wait for memory together.
+    fn descend(&self, rows: &[u8], width: usize, is_cached: bool) -> [u32; BATCH] {
+        let start = |row: usize| Descent { row: row as u32, bytes: rows.as_ptr().wrapping_add(row * width), at: 0 };
+        let (mut descents, mut leaves) = (std::array::from_fn::<_, BATCH, _>(start), [0; BATCH]);
+        // Random tests are uneven, so few rows reach a leaf until well below the depth of a balanced tree.
+        let (mut count, mut levels) = (rows.len() / width, 1 + 4 * self.nodes.len().ilog2() / 3);
+        let mut fetched = if width <= WIDEST_FETCHED { GROUP * width } else { 0 };
         while count > 0 {
-            let (filled, last) = (count.next_multiple_of(GROUP), descending[count - 1]);
-            descending[count..filled].fill(last);
-            for (ahead, group) in (GROUPS_AHEAD..).zip(descending[..filled].as_chunks::<GROUP>().0) {
-                let own = group.map(|row| rows.as_ptr().wrapping_add(usize::from(row) * width));
-                let mut places = group.map(|row| leaves[usize::from(row)]);
-                if is_first {
-                    (0..fetched / CACHE_LINE).for_each(|line| prefetch(rows, ahead * fetched + line * CACHE_LINE));
-                }
-                for _ in 0..STRIDES[usize::from(!is_first)] {
-                    for (row, at) in own.iter().zip(&mut places) {
-                        // SAFETY: each row is a whole one. `try_from` found the root and every child among the nodes,
-                        // and no column past `self.width`. Checking those again would double the instructions.
-                        let (node, byte) = unsafe {
-                            let node = self.nodes.get_unchecked(*at as usize);
-                            (node, *row.add(node.column.into()))
-                        };
-                        let child = node.payload.wrapping_add((byte >= node.threshold).into());
-                        // With no branch to mispredict, a row that has reached its leaf stays there.
-                        *at = select_unpredictable(node.is_leaf(), *at, child);
-                        prefetch(&self.nodes, *at as usize);
-                    }
-                }
-                for (&row, at) in group.iter().zip(places) {
-                    leaves[usize::from(row)] = at;
-                }
+            let (grouped, rest) = descents[..count].split_at_mut(if is_cached { count - count % GROUP } else { 0 });
+            for (ahead, group) in (GROUPS_AHEAD..).zip(grouped.as_chunks_mut::<GROUP>().0) {
+                (0..fetched / CACHE_LINE).for_each(|line| prefetch(rows, ahead * fetched + line * CACHE_LINE));
+                self.go_down(group, levels);
             }
+            self.go_down(rest, levels);
             let mut kept = 0;
             for place in 0..count {
-                let row = descending[place];
-                descending[kept] = row;
-                kept += usize::from(!self.nodes[leaves[usize::from(row)] as usize].is_leaf());
+                let descent = descents[place];
+                (descents[kept], leaves[descent.row as usize]) = (descent, descent.at);
+                kept += usize::from(!self.nodes[descent.at as usize].is_leaf());
             }
-            (count, is_first) = (kept, false);
+            (count, levels, fetched) = (kept, STRIDE, 0);
         }
         leaves
     }
+
+    #[inline(always)]
+    fn go_down(&self, descents: &mut [Descent], levels: u32) {
+        for _ in 0..levels {
+            for Descent { bytes, at, .. } in &mut *descents {
+                // SAFETY: each row is a whole one. `try_from` found the root and every child among the nodes, and no
+                // column past `self.width`. Checking those again would double the instructions.
+                let (node, byte) = unsafe {
+                    let node = self.nodes.get_unchecked(*at as usize);
+                    (node, *bytes.add(node.column.into()))
+                };
+                let child = node.payload.wrapping_add((byte >= node.threshold).into());
+                // With no branch to mispredict, a row that has reached its leaf stays there.
+                *at = select_unpredictable(node.is_leaf(), *at, child);
+                prefetch(&self.nodes, *at as usize);
+            }
+        }
+    }
+}
+
+/// A row of a batch, and the node that it has come to.
+#[derive(Clone, Copy)]
+struct Descent {
+    row: u32,
+    bytes: *const u8,
+    at: u32,
 }
