@@ -110,12 +110,14 @@ pub fn sample(picture: &Picture, x: f32, y: f32) -> Rgb<u8> {
         (at as u32, (at as u32 + 1).min(length - 1), at - (at as u32) as f32)
     };
     let ((x0, x1, across), (y0, y1, down)) = (between(x, picture.width()), between(y, picture.height()));
-    let corners = [(x0, y0), (x1, y0), (x0, y1), (x1, y1)].map(|corner| picture[corner]);
-    Rgb(std::array::from_fn(|channel| {
-        let [a, b, c, d] = corners.map(|corner| f32::from(corner[channel]));
-        let (top, bottom) = (a + (b - a) * across, c + (d - c) * across);
-        (top + (bottom - top) * down + 0.5) as u8
-    }))
+    let (rows, mut colour) = ([[picture[(x0, y0)], picture[(x1, y0)]], [picture[(x0, y1)], picture[(x1, y1)]]], [0; 3]);
+    let blend = |from: f32, to: f32, share: f32| from + (to - from) * share;
+    // A plain loop, since `array::from_fn` is not inlined here.
+    for (channel, value) in colour.iter_mut().enumerate() {
+        let along = |[left, right]: [Rgb<u8>; 2]| blend(left[channel].into(), right[channel].into(), across);
+        *value = (blend(along(rows[0]), along(rows[1]), down) + 0.5) as u8;
+    }
+    Rgb(colour)
 }
 
 /// The same pixels, for OpenCV, in RGB order.
