@@ -1,7 +1,7 @@
 //! The robot's memory of where it is: a few guesses along the routes, of which one may have earned the lead.
 
 use super::atlas::Routes;
-use super::guess::{Guess, MOST_GUESSES, MOST_UNCONFIRMED, search};
+use super::guess::{CERTAIN, Guess, MOST_GUESSES, MOST_UNCONFIRMED, by_matches, search};
 use super::map::{Map, Pose, displacement, effort};
 use super::parallax::{Passage, passage, same_spot};
 use super::track::Look;
@@ -20,10 +20,9 @@ const MARGINS: (f32, f32) = (10.0, 45.0);
 const TENURE: (f32, f32) = (25.0, 5.0);
 /// Guesses within this many metres of each other are one.
 const SAME: f32 = 0.2;
-/// While fewer features than this agree with the leader, the view is compared with so many stored ones.
-const CERTAIN: usize = 30;
+/// While the leader is not certain, the view is compared with so many stored ones.
 const SEARCHED: usize = 160;
-/// With more, only so many rivals are followed.
+/// Once it is, only so many rivals are followed.
 const RIVALS_WHEN_CERTAIN: usize = 2;
 /// Once the views have jumped, a guess has this many metres left.
 const AFTER_A_JUMP: f32 = 0.25;
@@ -54,10 +53,10 @@ impl Belief {
 
     /// Takes in a view, and the motion since the last. It looks for itself only at stations that are `of_use`.
     pub fn see(&mut self, routes: &Routes, features: &Features, motion: Motion, of_use: &dyn Fn(usize) -> bool) {
-        if !std::mem::replace(&mut self.is_awake, true) {
-            self.wake(routes, features);
-        }
         let (map, look) = (&routes.map, Look::at(features, &routes.lens));
+        if !std::mem::replace(&mut self.is_awake, true) {
+            self.wake(routes, &look);
+        }
         let step = self.step_to(routes, features, motion).unwrap_or_else(|| {
             for guess in self.rivals.iter_mut().chain(&mut self.leader) {
                 (guess.score, guess.unconfirmed) = (0.0, guess.unconfirmed.max(MOST_UNCONFIRMED - AFTER_A_JUMP));
@@ -70,7 +69,7 @@ impl Belief {
         self.extend_trail(map, &step);
         // Guesses that were there first have the first chance.
         self.promote(map);
-        let is_certain = self.leader.as_ref().is_some_and(|leader| leader.agreeing() >= CERTAIN);
+        let is_certain = self.leader.as_ref().is_some_and(Guess::is_certain);
         if !is_certain {
             let stations = routes.gazetteer.stations_like(map, features, SEARCHED);
             self.rivals.extend(search(map, &look, stations.filter(|&station| of_use(station))));
@@ -102,12 +101,17 @@ impl Belief {
     }
 
     /// It is where it was, if its view is the same. Otherwise that is just one of the likely starts.
-    fn wake(&mut self, routes: &Routes, features: &Features) {
-        let has_stayed = self.latest.as_ref().and_then(|before| same_spot(&routes.lens, before, features)).is_some();
+    fn wake(&mut self, routes: &Routes, look: &Look) {
+        let has_stayed =
+            self.latest.as_ref().and_then(|before| same_spot(&routes.lens, before, look.features)).is_some();
         if self.leader.is_none() || !has_stayed {
             let before = self.leader.take().map(|leader| leader.track.station);
-            let likely = before.into_iter().chain(routes.starts.iter().copied());
-            self.rivals = likely.map(|station| Guess::at(&routes.map, station, CONVINCING)).collect();
+            let mut likely = by_matches(&routes.map, look, before.into_iter().chain(routes.starts.iter().copied()));
+            // Many drives may begin in one spot, and only so many of them would be followed.
+            if likely.get(RIVALS_WHEN_CERTAIN).is_some_and(|&(matches, _)| matches >= 2 * CERTAIN) {
+                likely.truncate(1 + RIVALS_WHEN_CERTAIN);
+            }
+            self.rivals = likely.iter().map(|&(_, station)| Guess::at(&routes.map, station, CONVINCING)).collect();
             (self.latest, self.trail) = (None, None);
         }
     }

@@ -13,6 +13,8 @@ const UNSEEN_DOUBT: [f32; 2] = [0.3, 0.2];
 const REACHED: (f32, f32) = (0.25, 0.25);
 /// Once it has turned, it may go about this many metres before it recognises anything.
 const BLIND: f32 = 0.9;
+/// A leader that is over this many metres along from where the link led is a rival that has taken over.
+const TAKEN_OVER: f32 = 2.5;
 
 pub struct Crossing {
     /// Where it began, in the layout.
@@ -56,6 +58,11 @@ impl Crossing {
     /// It has yet to get there, or to turn.
     pub fn is_busy(&self) -> bool {
         !self.has_faced
+    }
+
+    pub fn is_over(&self, map: &Map, leader: &Guess) -> bool {
+        let was_replaced = !map.around(self.to, TAKEN_OVER).contains(&leader.track.station);
+        !self.is_venturing() && (leader.is_confirmed() || was_replaced)
     }
 
     /// Where to head, as the robot sees it, unless it is now for the route to say. A `step` goes so many metres or radians.

@@ -7,6 +7,10 @@ use super::map::{Landmark, Pose};
 use super::parallax::{MOST_NOD, USUAL_NEARNESS, densest};
 use crate::core::{direction, wrapped};
 
+/// Fewer features than this may agree by chance.
+pub const FEWEST_AGREEING: usize = 5;
+/// So may more, somewhere in a wide search. Beyond this many standard deviations from the prior, a pose needs more.
+const EXPECTED_DEVIATIONS: f32 = 2.0;
 /// The search for a first guess tries this many places, out to this many standard deviations.
 const TRIED_PLACES: usize = 40;
 const TRIED_REACH: f32 = 2.5;
@@ -123,7 +127,8 @@ pub struct Fix {
     pub agreeing: Vec<usize>,
 }
 
-/// The pose near `prior` that most matches agree on, weighed against that prior. `noise` is the lens's.
+/// The pose near `prior` that most matches agree on, weighed against that prior, unless chance could have
+/// given it. `noise` is the lens's.
 pub fn fix(prior: &Estimate, matches: &[Match], noise: f32) -> Option<Fix> {
     let slack = TRIED_REACH * prior.metres() / (TRIED_PLACES as f32).sqrt();
     let best_of = |places: usize| {
@@ -136,10 +141,18 @@ pub fn fix(prior: &Estimate, matches: &[Match], noise: f32) -> Option<Fix> {
     matched.dedup();
     let enough = TRACKING.1.max((TRACKING.2 * matched.len() as f32) as usize);
     let tracked = (prior.metres() <= TRACKING.0 && matched.len() >= enough).then(|| best_of(1)).flatten();
-    tracked.filter(|fix| fix.agreeing.len() >= enough).or_else(|| best_of(TRIED_PLACES))
+    tracked
+        .filter(|fix| fix.agreeing.len() >= enough)
+        .or_else(|| best_of(TRIED_PLACES))
+        .filter(|fix| fix.is_beyond_chance(prior))
 }
 
 impl Fix {
+    fn is_beyond_chance(&self, prior: &Estimate) -> bool {
+        self.agreeing.len() >= FEWEST_AGREEING
+            && self.merit(prior) >= FEWEST_AGREEING as f32 - EXPECTED_DEVIATIONS.powi(2) / 2.0
+    }
+
     fn merit(&self, prior: &Estimate) -> f32 {
         self.agreeing.len() as f32 - prior.squared_deviations(&self.estimate.pose) / 2.0
     }

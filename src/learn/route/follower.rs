@@ -125,6 +125,9 @@ impl Follower {
             _ => {}
         }
         let plan = self.plan.take().unwrap_or_else(|| self.new_plan(actions));
+        if let Some(leader) = &mut self.belief.leader {
+            leader.is_turning = self.crossing.as_ref().is_some_and(Crossing::is_busy);
+        }
         match self.crossing.as_ref().is_some_and(Crossing::is_venturing) {
             true => self.belief.reckon(&routes, features, motion),
             false => {
@@ -169,7 +172,7 @@ impl Follower {
     /// The leader's way, once it has gone over the links that it has come to.
     fn way_by(&mut self, plan: &Plan) -> Option<Way> {
         let (map, leader) = (&self.routes.map, self.belief.leader.as_mut()?);
-        self.crossing.take_if(|crossing| leader.is_confirmed() && !crossing.is_venturing());
+        self.crossing.take_if(|crossing| crossing.is_over(map, leader));
         let mut way = match &self.crossing {
             // With nothing to correct it, looking back could lead it over the same link for ever.
             Some(crossing) => {
@@ -181,7 +184,7 @@ impl Follower {
         for _ in 0..MOST_CHANGES {
             let within = |link: &Link| if link.is_unseen() { CHANGING.1 } else { CHANGING.0 };
             let is_busy = self.crossing.as_ref().is_some_and(Crossing::is_busy);
-            let Some(link) = way.change_within(map, leader.track.station, within).filter(|_| !is_busy) else { break };
+            let Some(link) = way.change_within(map, &leader.track, within).filter(|_| !is_busy) else { break };
             let via = self.routes.venture.filter(|_| link.passing == Passing::Venture).and_then(|venture| venture.via);
             self.crossing = Crossing::begin(map, leader, &link, via)
                 .or(self.crossing.take().map(|earlier| earlier.led_on_to(link.to)));

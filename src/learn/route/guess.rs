@@ -1,8 +1,8 @@
 //! A track with its record: how well the views have borne it out, and how far it has gone since one did.
 
-use super::fix::Estimate;
+use super::fix::{Estimate, FEWEST_AGREEING};
 use super::map::{Map, Pose, effort};
-use super::track::{FEWEST_AGREEING, Look, Track};
+use super::track::{Look, Track};
 
 pub const MOST_GUESSES: usize = 5;
 /// A new guess is this far from its station, in metres and radians, as a standard deviation.
@@ -13,6 +13,8 @@ const WIDE_SCATTER: f32 = 1.0;
 const MEMORY: f32 = 0.8;
 /// A view confirms a guess if this many features agree.
 const CONFIRMING: usize = 9;
+/// With this many, there is no need to look elsewhere.
+pub const CERTAIN: usize = 30;
 /// A guess is given up after this many metres with no view confirmed. Where the taught views were bare too, only a share
 /// of the driving counts.
 pub const MOST_UNCONFIRMED: f32 = 1.5;
@@ -25,12 +27,19 @@ pub struct Guess {
     pub score: f32,
     /// In metres.
     pub unconfirmed: f32,
+    /// It is turning to face its drive. A few features at the edge of a view would place it badly, so only many count.
+    pub is_turning: bool,
 }
 
 impl Guess {
     pub fn at(map: &Map, station: usize, score: f32) -> Self {
         let estimate = Estimate::near(map.stations[station].at.pose(), SCATTER.0, SCATTER.1);
-        Self { track: Track { station, estimate, agreeing: Vec::new(), likest: None }, score, unconfirmed: 0.0 }
+        Self {
+            track: Track { station, estimate, agreeing: Vec::new(), likest: None },
+            score,
+            unconfirmed: 0.0,
+            is_turning: false,
+        }
     }
 
     /// Takes in a step, and the view after it.
@@ -40,7 +49,11 @@ impl Guess {
     }
 
     fn weigh(&mut self, map: &Map, look: &Look, driven: f32) {
+        let reckoned = self.track.estimate;
         self.track.correct(map, look);
+        if self.is_turning && !self.is_certain() {
+            (self.track.estimate, self.track.agreeing) = (reckoned, Vec::new());
+        }
         self.track.settle(map);
         if self.track.likest.is_some_and(|station| !map.view(station).landmarks.is_empty()) {
             self.score = MEMORY * self.score + self.agreeing().saturating_sub(FEWEST_AGREEING) as f32;
@@ -70,16 +83,26 @@ impl Guess {
         self.agreeing() >= CONFIRMING
     }
 
+    pub fn is_certain(&self) -> bool {
+        self.agreeing() >= CERTAIN
+    }
+
     pub fn is_tenable(&self, map: &Map) -> bool {
         self.unconfirmed <= MOST_UNCONFIRMED && self.track.astray(map) <= MOST_ASTRAY
     }
 }
 
+/// Each station after the number of its matches with a view, the most first.
+pub fn by_matches(map: &Map, look: &Look, stations: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
+    let level_matches = |station| look.matches(map, station).filter(|found| found.is_level()).count();
+    let mut ranked = Vec::from_iter(stations.map(|station| (level_matches(station), station)));
+    ranked.sort_unstable_by(|a, b| b.cmp(a));
+    ranked
+}
+
 /// Guesses at those of some `stations` that have the most matches with a view, if it then confirms them.
 pub fn search(map: &Map, look: &Look, stations: impl Iterator<Item = usize>) -> Vec<Guess> {
-    let level_matches = |station| look.matches(map, station).filter(|found| found.is_level()).count();
-    let mut likely = Vec::from_iter(stations.map(|station| (level_matches(station), station)));
-    likely.sort_unstable_by(|a, b| b.cmp(a));
+    let likely = by_matches(map, look, stations);
     let mut tried: Vec<usize> = Vec::new();
     for (_, station) in likely.into_iter().take_while(|(count, _)| *count >= CONFIRMING) {
         if tried.len() < MOST_GUESSES && !tried.iter().any(|&other| map.around(other, SCATTER.0).contains(&station)) {

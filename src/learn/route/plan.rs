@@ -5,6 +5,7 @@ use pathfinding::prelude::dijkstra_reach;
 
 use super::map::{Link, Map, Passing, Pose, Proof, Station, effort};
 use super::reckoning::millimetres;
+use super::track::Track;
 
 /// What a metre costs beside one that a person drove first: where they repeated it, where the robot drove it, and where
 /// it has yet to prove its own way. A copy of a copy must not win by shaving the corners.
@@ -177,9 +178,15 @@ impl Way {
         self.links.iter().map(|link| link.offset.place().norm()).sum()
     }
 
-    /// Its first link to another drive, if that is within so many metres along this one from a station.
-    pub fn change_within(&self, map: &Map, station: usize, metres: impl Fn(&Link) -> f32) -> Option<Link> {
+    /// Its first link to another drive, if that is within so many metres along this one from the robot.
+    pub fn change_within(&self, map: &Map, track: &Track, metres: impl Fn(&Link) -> f32) -> Option<Link> {
         let link = self.links.iter().find(|link| link.passing != Passing::Along)?;
-        (map.stations[link.from].along - map.stations[station].along <= metres(link)).then_some(*link)
+        let (here, from, metres) = (&map.stations[track.station], &map.stations[link.from], metres(link));
+        // It must turn for an unseen link anyway. Waiting for this drive's own turn on the spot would carry it past.
+        let is_on_the_spot = link.is_unseen()
+            && from.along - here.along <= PASSED.1
+            && (from.at.place() - here.at.place()).norm() <= metres
+            && track.relative(from.at).translation.x <= metres;
+        (from.along - here.along <= metres || is_on_the_spot).then_some(*link)
     }
 }

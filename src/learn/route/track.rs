@@ -13,10 +13,10 @@ const REACH: f32 = 1.2;
 /// A view is compared with this many stations. They are at least this far apart, so that they show different things.
 const COMPARED: usize = 5;
 const APART: f32 = 0.2;
+/// No more are compared once there are this many matches for each feature. They would only repeat what is known.
+const AMPLE_MATCHES: f32 = 1.2;
 /// A station that faces a radian away is as poor to compare with as one this many metres off.
 const METRES_PER_RADIAN_OF_VIEW: f32 = 1.5;
-/// Fewer features than this may agree by chance.
-pub const FEWEST_AGREEING: usize = 5;
 /// The variance that a metre of driving adds to the place and to the heading, in m² and rad².
 const DRIFT: (f32, f32) = (0.006, 0.004);
 /// What any step adds, since the robot may slip or be held back, and the route's own poses drift.
@@ -106,9 +106,13 @@ impl Track {
                 compared.push(station);
             }
         }
-        let matches = Vec::from_iter(compared.iter().flat_map(|&station| look.matches(map, station)));
-        let found =
-            fix(&self.estimate, &matches, look.lens.noise()).filter(|found| found.agreeing.len() >= FEWEST_AGREEING);
+        let mut matches = Vec::new();
+        for &station in &compared {
+            if (matches.len() as f32) < AMPLE_MATCHES * look.features.len() as f32 {
+                matches.extend(look.matches(map, station));
+            }
+        }
+        let found = fix(&self.estimate, &matches, look.lens.noise());
         self.estimate = found.as_ref().map_or(self.estimate, |found| found.estimate);
         (self.agreeing, self.likest) =
             (found.map(|found| found.agreeing).unwrap_or_default(), compared.first().copied());

@@ -1,5 +1,6 @@
 //! Routes in the built-in room, whose wheels here slip.
 
+mod crossings;
 mod errands;
 mod practice;
 mod repeating;
