@@ -72,7 +72,7 @@ ensure_venv() {
   say "installing $what into $prefix"
   rm -rf "$prefix"
   system_python -m venv "$prefix"
-  "$prefix/bin/pip" install --quiet --requirement "$requirements" ||
+  "$prefix/bin/pip" install --quiet --no-compile --requirement "$requirements" ||
     fail "could not install $what, listed in $requirements. It needs Linux and Python 3.10 to 3.13."
   "$finish"
   cp "$requirements" "$prefix/installed.txt"
